@@ -1,0 +1,1 @@
+"""From question files and word vectors to arrays. Nothing here imports torch."""

@@ -1,0 +1,73 @@
+"""Tokenised passages and questions as flat arrays, each passage stored once."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from preprocess.progress import progress_bar
+from preprocess.records import Passage
+from preprocess.tokens import tokenize
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """Rows of different lengths, laid end to end."""
+
+    values: np.ndarray
+    bounds: np.ndarray  # (rows + 1,)
+
+    @classmethod
+    def of(cls, rows: list[np.ndarray]) -> "Ragged":
+        return cls(np.concatenate(rows), np.cumsum([0, *map(len, rows)]))
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, row: int) -> np.ndarray:
+        return self.values[self.bounds[row] : self.bounds[row + 1]]
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.bounds)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    words: list[str]  # distinct, with "" first for padding; a token is an index into these
+    passages: Ragged  # tokens
+    offsets: Ragged  # each passage token's characters, (start, end)
+    questions: Ragged  # tokens, in file order
+    passage_of: np.ndarray  # (questions,)
+
+    @classmethod
+    def of(cls, passages: list[Passage], progress: bool = False) -> "Corpus":
+        index: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
+        row_of: dict[str, int] = {}
+        tokens, offsets, questions, passage_of = [], [], [], []
+
+        def numbered(words: list[str]) -> np.ndarray:
+            return np.fromiter(map(index.__getitem__, words), np.int32, len(words))
+
+        for passage in progress_bar(passages, "tokenising", shown=progress):
+            if passage.text not in row_of:
+                row_of[passage.text] = len(tokens)
+                found = tokenize(passage.text)
+                tokens.append(numbered(found.words))
+                offsets.append(found.offsets)
+            for question in passage.questions:
+                questions.append(numbered(tokenize(question.text).words))
+                passage_of.append(row_of[passage.text])
+        return cls(
+            list(index),
+            Ragged.of(tokens),
+            Ragged.of(offsets),
+            Ragged.of(questions),
+            np.array(passage_of, np.int32),
+        )
+
+    def counts(self) -> np.ndarray:
+        """How often each word occurs."""
+        tokens = np.concatenate([self.passages.values, self.questions.values])
+        return np.bincount(tokens, minlength=len(self.words))

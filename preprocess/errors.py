@@ -1,0 +1,13 @@
+"""The one error that users can mend, and the way to show them text safely."""
+
+
+class InputError(ValueError):
+    """A file, flag or argument is at fault. The message is one line that names the cause."""
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a terminal shows them and does not obey them."""
+    return "".join(
+        char if char.isprintable() else " " if char.isspace() else ascii(char)[1:-1]
+        for char in text
+    )

@@ -1,0 +1,106 @@
+"""The prepared folder: all that training reads.
+
+manifest.json names a subfolder of arrays. Replacing that one file switches from the old arrays to
+the new, so a folder is never half of each.
+"""
+
+import json
+import shutil
+import uuid
+from dataclasses import asdict, dataclass, fields, is_dataclass
+from pathlib import Path
+from typing import Any, get_type_hints
+
+import numpy as np
+
+from preprocess.corpus import Corpus
+from preprocess.errors import InputError
+from preprocess.files import Fingerprint, atomic, write_text
+from preprocess.vocabulary import Lexicon, Vocabulary
+
+FORMAT = 1
+UNANSWERABLE, UNUSABLE = -1, -2  # in place of a gold span
+
+
+@dataclass(frozen=True)
+class Prepared:
+    vocabulary: Vocabulary
+    train: Corpus
+    train_lexicon: Lexicon
+    spans: np.ndarray  # (training questions, 2): gold tokens, half-open
+    dev: Corpus
+    dev_lexicon: Lexicon
+    dev_passages: list[str]  # for each of dev's passages, to slice answers from
+    dev_answers: list[list[str] | None]  # for each of dev's questions
+    identity: str  # equal for equal files and settings
+
+
+def save_prepared(prepared: Prepared, folder: Path, sources: list[Fingerprint]) -> None:
+    manifest = folder / "manifest.json"
+    replaced = _arrays_of(folder, _manifest(folder)) if manifest.exists() else None
+    arrays = folder / f"arrays-{uuid.uuid4().hex[:8]}"
+    try:
+        _save(prepared, arrays)
+        contents = {"format": FORMAT, "arrays": arrays.name, "sources": list(map(asdict, sources))}
+        write_text(manifest, json.dumps(contents, indent=1) + "\n")
+    except BaseException:
+        shutil.rmtree(arrays, ignore_errors=True)
+        raise
+    if replaced:
+        shutil.rmtree(replaced, ignore_errors=True)
+
+
+def load_prepared(folder: Path) -> Prepared:
+    if not (folder / "manifest.json").exists():
+        raise InputError(f"{folder}: not a prepared folder; run setup.py (bidaf setup) first")
+    manifest = _manifest(folder)
+    if manifest["format"] != FORMAT:
+        raise InputError(
+            f"{folder}: unknown format version {manifest['format']} (this release reads "
+            f"{FORMAT}); upgrade bidaf or run setup again"
+        )
+    try:
+        sources = [Fingerprint(**source) for source in manifest["sources"]]
+        prepared = _load(Prepared, _arrays_of(folder, manifest))
+    except (OSError, EOFError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder}: the folder is damaged ({error}); run setup again") from None
+    for source in sources:
+        if source.changed():
+            raise InputError(f"{folder}: stale, as {source.path} has changed; run setup again")
+    return prepared
+
+
+def _manifest(folder: Path) -> dict[str, Any]:
+    path = folder / "manifest.json"
+    try:
+        manifest = json.loads(path.read_bytes())
+    except ValueError:
+        manifest = None
+    if not isinstance(manifest, dict) or not {"format", "arrays"} <= manifest.keys():
+        raise InputError(f"{path}: damaged, or not written by bidaf; remove it and run setup")
+    return manifest
+
+
+def _arrays_of(folder: Path, manifest: dict[str, Any]) -> Path:
+    return folder / f"arrays-{Path(str(manifest['arrays']).removeprefix('arrays-')).name}"
+
+
+def _save(value: Any, path: Path) -> None:
+    """A dataclass becomes a folder, an array a .npy file, and anything else JSON."""
+    if isinstance(value, np.ndarray):
+        with atomic(path.with_suffix(".npy")) as file:
+            np.save(file, value)
+    elif is_dataclass(value):
+        for field in fields(value):
+            _save(getattr(value, field.name), path / field.name)
+    else:
+        write_text(path.with_suffix(".json"), json.dumps(value))
+
+
+def _load(kind: Any, path: Path) -> Any:
+    if kind is np.ndarray:
+        return np.asarray(np.load(path.with_suffix(".npy"), mmap_mode="r"))
+    if isinstance(kind, type) and is_dataclass(kind):
+        hints = get_type_hints(kind)
+        return kind(**{f.name: _load(hints[f.name], path / f.name) for f in fields(kind)})
+    return json.loads(path.with_suffix(".json").read_bytes())

@@ -1,0 +1,126 @@
+"""The whole of preprocessing: split, tokenise, align and number."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from preprocess.corpus import Corpus
+from preprocess.errors import InputError
+from preprocess.files import Fingerprint
+from preprocess.folder import UNANSWERABLE, UNUSABLE, Prepared, save_prepared
+from preprocess.formats import read_passages
+from preprocess.records import Passage, questions_of
+from preprocess.tokens import is_exact, locate, token_span
+from preprocess.vectors import load_vectors
+from preprocess.vocabulary import Vocabulary
+
+HELD_OUT_SHARE = 0.04
+MAX_HELD_OUT = 4_000
+
+
+@dataclass
+class Alignment:
+    """How the training answers fared."""
+
+    repaired: int = 0
+    unusable: Counter[str] = field(default_factory=Counter)  # by reason
+    answers: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)  # (aligned, gold)
+
+
+def prepare(
+    train_files: list[Path],
+    dev_file: Path | None,
+    vector_source: str,
+    out: Path,
+    alphabet: str = "a-z",
+    max_chars: int = 24,
+) -> tuple[Prepared, Alignment]:
+    sources = [Fingerprint.of(path) for path in [*train_files, *filter(None, [dev_file])]]
+    passages = [passage for path in train_files for passage in read_passages(path)]
+    names = ", ".join(map(str, train_files))
+    train, dev = (passages, read_passages(dev_file)) if dev_file else hold_out(passages)
+    if not train:
+        raise InputError(f"{names}: too few passages to hold some out; name a --dev file")
+    train_corpus, dev_corpus = Corpus.of(train, progress=True), Corpus.of(dev, progress=True)
+    spans, alignment = align(train, train_corpus)
+    if not alignment.answers:
+        raise InputError(f"{names}: no question has an answer in its passage to train on")
+    dev_answers = [None if q.answers is None else list(q.answers) for q in questions_of(dev)]
+    if all(answers is None for answers in dev_answers):
+        raise InputError(f"{dev_file or names}: no validation question has a gold answer")
+
+    vectors, vector_file = load_vectors(vector_source)
+    sources += filter(None, [vector_file])
+    counts = dict(zip(train_corpus.words, train_corpus.counts().tolist(), strict=True))
+    vocabulary = Vocabulary.fit(counts, vectors, alphabet, max_chars)
+    origin = [source.sha256 for source in sources], len(train_files), vectors.table.shape
+    prepared = Prepared(
+        vocabulary=vocabulary,
+        train=train_corpus,
+        train_lexicon=vocabulary.lexicon(train_corpus.words),
+        spans=spans,
+        dev=dev_corpus,
+        dev_lexicon=vocabulary.lexicon(dev_corpus.words),
+        dev_passages=list(dict.fromkeys(passage.text for passage in dev)),
+        dev_answers=dev_answers,
+        identity=_hash(repr((origin, alphabet, max_chars))),
+    )
+    save_prepared(prepared, out, sources)
+    return prepared, alignment
+
+
+def hold_out(passages: list[Passage]) -> tuple[list[Passage], list[Passage]]:
+    """Split off whole articles, or passages where there are no titles, whatever their order."""
+    titled = len({passage.title for passage in passages}) > 1
+    keys = [
+        _hash(passage.title if titled and passage.title else passage.text) for passage in passages
+    ]
+    sizes: Counter[str] = Counter()
+    for key, passage in zip(keys, passages, strict=True):
+        sizes[key] += sum(question.answers is not None for question in passage.questions)
+
+    wanted = min(HELD_OUT_SHARE * sizes.total(), MAX_HELD_OUT)
+    held = set()
+    # An article that outweighs the rest is needed for training, so it comes last.
+    for key in sorted(+sizes, key=lambda key: (sizes[key] > sizes.total() / 2, key)):
+        held.add(key)
+        if (wanted := wanted - sizes[key]) <= 0:
+            break
+    return (
+        [passage for key, passage in zip(keys, passages, strict=True) if key not in held],
+        [passage for key, passage in zip(keys, passages, strict=True) if key in held],
+    )
+
+
+def align(passages: list[Passage], corpus: Corpus) -> tuple[np.ndarray, Alignment]:
+    """Each question's gold tokens, from the first of its answers that is in the passage."""
+    spans = np.full((len(corpus.questions), 2), UNUSABLE, np.int32)
+    report = Alignment()
+    pairs = ((passage.text, question) for passage in passages for question in passage.questions)
+    for row, (text, question) in enumerate(pairs):
+        offsets = corpus.offsets[corpus.passage_of[row]]
+        if not len(offsets) or not len(corpus.questions[row]):
+            report.unusable["empty question or passage"] += 1
+        elif question.answers is None:
+            report.unusable["no gold answer"] += 1
+        elif not question.answers:
+            spans[row] = UNANSWERABLE
+        else:
+            for mark in sorted(question.marks, key=lambda mark: not is_exact(text, mark)):
+                start, end = token_span(offsets, *(locate(text, mark) or (0, 0)))
+                if start < end:
+                    spans[row] = start, end
+                    report.repaired += not is_exact(text, mark)
+                    aligned = text[offsets[start, 0] : offsets[end - 1, 1]]
+                    report.answers.append((aligned, question.answers))
+                    break
+            else:
+                report.unusable["answer not in the passage"] += 1
+    return spans, report
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -1,0 +1,85 @@
+"""spaCy tokens with character offsets, and gold answers aligned to them."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+from preprocess.records import VISIBLE, Mark
+
+# spaCy takes quadratic time on a long run without spaces, so such a run is cut.
+_CHUNK = re.compile(VISIBLE + "{1,100}")
+# Answers often end at marks that spaCy leaves inside a token: "1914–18", "ended.[note 2]".
+_INFIXES = [r"[–—/\[\]()\";]", r"\.(?=\[)", r"(?<=\w)-(?=\w)"]
+# One character for one, so that offsets hold. JSON can carry lone surrogates, which spaCy cannot.
+_PLAIN = str.maketrans("‘’“”", "''\"\"") | dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)
+
+
+@dataclass(frozen=True)
+class Tokens:
+    words: list[str]
+    offsets: np.ndarray  # (tokens, 2): half-open character spans in the untouched text
+
+
+def plain(text: str) -> str:
+    """The text with straight quotes and no lone surrogates, at the same offsets."""
+    return text.translate(_PLAIN)
+
+
+@cache
+def _spacy_tokenizer() -> Callable[[str], Any]:
+    import spacy  # here, so that training never loads it
+
+    english = spacy.blank("en")
+    tokenizer: Any = english.tokenizer
+    infixes = [*(english.Defaults.infixes or []), *_INFIXES]
+    tokenizer.infix_finditer = spacy.util.compile_infix_regex(infixes).finditer
+    return tokenizer
+
+
+@lru_cache(maxsize=2**17)
+def _split(chunk: str) -> tuple[tuple[str, int, int], ...]:
+    return tuple(
+        (unicodedata.normalize("NFC", token.text), token.idx, token.idx + len(token))
+        for token in _spacy_tokenizer()(plain(chunk))
+    )
+
+
+def tokenize(text: str) -> Tokens:
+    """Split at white space, then ask spaCy once for each distinct piece."""
+    words: list[str] = []
+    offsets: list[int] = []
+    for chunk in _CHUNK.finditer(text):
+        base = chunk.start()
+        for word, start, end in _split(chunk[0]):
+            words.append(word)
+            offsets += (base + start, base + end)
+    return Tokens(words, np.array(offsets, np.int32).reshape(-1, 2))
+
+
+def token_span(offsets: np.ndarray, start: int, end: int) -> tuple[int, int]:
+    """The tokens that overlap characters [start, end), half-open too."""
+    first = np.searchsorted(offsets[:, 1], start, side="right")
+    return int(first), int(np.searchsorted(offsets[:, 0], end, side="left"))
+
+
+def is_exact(passage: str, mark: Mark) -> bool:
+    return mark.start is not None and passage.startswith(mark.text, mark.start)
+
+
+def locate(passage: str, mark: Mark) -> tuple[int, int] | None:
+    """The characters of a gold answer: where the file says, or else the nearest occurrence."""
+    if mark.start is not None and is_exact(passage, mark):
+        return mark.start, mark.start + len(mark.text)
+    text = r"\s+".join(map(re.escape, mark.text.split()))
+    patterns = [text, f"(?i){text}"]
+    if mark.start is None:  # with nothing to be near, do not find "one" in "money"
+        patterns = [rf"(?<!\w){text}(?!\w)", rf"(?i)(?<!\w){text}(?!\w)", *patterns]
+    for pattern in patterns:
+        if spans := [match.span() for match in re.finditer(pattern, passage)]:
+            return min(spans, key=lambda span: abs(span[0] - (mark.start or 0)))
+    return None

@@ -1,0 +1,181 @@
+"""Pretrained word vectors, from GloVe, a text file or archive, or a spaCy pipeline."""
+
+import hashlib
+import json
+import logging
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from importlib.util import find_spec
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from preprocess import sources
+from preprocess.errors import InputError
+from preprocess.files import Fingerprint, atomic, open_bytes, write_text
+from preprocess.progress import progress_bar
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Vectors:
+    words: list[str]  # in lower case; words[i] has row i + 1
+    table: np.ndarray  # (1 + words, width) float16; row 0 is zero, for words without a vector
+
+    @property
+    def width(self) -> int:
+        return self.table.shape[1]
+
+
+NO_VECTORS = Vectors([], np.zeros((1, 0), np.float16))
+
+
+def load_vectors(source: str) -> tuple[Vectors, Fingerprint | None]:
+    """The vectors, and the file that they came from if there is one."""
+    if source == "none":
+        return NO_VECTORS, None
+    if source in sources.GLOVE:
+        unzipped = sources.DATA_DIR / f"{source}.txt"
+        if unzipped.exists():
+            return _cached(unzipped, source)
+        return _cached(sources.fetch(sources.GLOVE[source], check=_check_zip), source)
+    if Path(source).is_file():
+        return _cached(Path(source), sources.DEFAULT_VECTORS)
+    if source.isidentifier() and find_spec(source):
+        return _from_spacy(source), None
+    raise InputError(
+        f"{source}: no such file, GloVe name (such as {sources.DEFAULT_VECTORS}) or installed "
+        "spaCy pipeline (install one with: python -m spacy download NAME)"
+    )
+
+
+def _check_zip(path: Path) -> None:
+    with open_bytes(path) as file, zipfile.ZipFile(file) as archive:
+        if archive.testzip():
+            raise zipfile.BadZipFile
+
+
+def _cached(path: Path, name: str) -> tuple[Vectors, Fingerprint]:
+    """Parse the text once; afterwards map the binary copy."""
+    key = hashlib.sha256(bytes(path.resolve()) + name.encode()).hexdigest()[:12]
+    index = sources.DATA_DIR / "vectors" / f"{key}.json"
+    table = index.with_suffix(".npy")
+    if index.exists() and table.exists():
+        saved = json.loads(index.read_bytes())
+        source = Fingerprint(**saved["source"])
+        if not source.changed():
+            return Vectors(saved["words"], np.load(table, mmap_mode="r")), source
+
+    source = Fingerprint.of(path)
+    with _open_vectors(path, name) as file:
+        vectors = _by_lower_case(*_parse(file, path))
+    index.unlink(missing_ok=True)
+    with atomic(table) as file:
+        np.save(file, vectors.table)
+    write_text(index, json.dumps({"source": asdict(source), "words": vectors.words}))
+    return vectors, source
+
+
+@contextmanager
+def _open_vectors(path: Path, name: str) -> Iterator[IO[bytes]]:
+    with open_bytes(path) as file:
+        if path.suffix.lower() != ".zip":
+            yield file
+            return
+        with zipfile.ZipFile(file) as archive:
+            members = [m for m in archive.namelist() if not (m.endswith("/") or "__MACOSX" in m)]
+            chosen = [m for m in members if Path(m).stem == name] or members
+            if len(chosen) != 1:
+                raise InputError(f"{path}: holds {len(chosen)} files; unzip it and name one")
+            log.info("%s: reading %s", path, chosen[0])
+            yield archive.open(chosen[0])
+
+
+def _lines(file: IO[bytes], path: Path) -> Iterator[tuple[int, str]]:
+    for number, data in enumerate(progress_bar(file, "reading vectors"), 1):
+        try:
+            line = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise InputError(f"{path}: line {number}: not UTF-8 text; save it as UTF-8") from None
+        if line := line.replace("\t", " ").strip(" \r\n"):
+            yield number, line
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _fields(line: str) -> list[str]:
+    return list(filter(None, line.split(" ")))  # not split(): a no-break space can be a word
+
+
+def _width(line: str) -> int:
+    """How many numbers end the line, after a word of at least one field."""
+    numeric = [False, *map(_is_number, _fields(line)[1:])]
+    return numeric[::-1].index(False)
+
+
+def _parse(file: IO[bytes], path: Path) -> tuple[list[str], np.ndarray]:
+    lines = _lines(file, path)
+    head = list(islice(lines, 2))
+    if not head:
+        raise InputError(f"{path}: the file is empty")
+    count, first = None, _fields(head[0][1])
+    if len(first) == 2 and all(map(str.isdecimal, first)):  # word2vec's header
+        count, width = map(int, first)
+        del head[0]
+    else:
+        width = _width(head[0][1])
+    if not width or not head:
+        raise InputError(f"{path}: line 1: expected a word and its numbers, with spaces between")
+
+    words, rows = [], []
+    for number, line in chain(head, lines):
+        fields = _fields(line)
+        try:
+            # A word may hold spaces, but a number at its end is a column too many.
+            if len(fields) != width + 1 and _width(line) != width:
+                raise ValueError
+            row = np.array(fields[-width:], np.float32)
+        except ValueError:
+            found = f"expected a word and {width} numbers, found {_width(line)}"
+            raise InputError(f"{path}: line {number}: {found}") from None
+        if not np.abs(row).max() <= np.finfo(np.float16).max:
+            raise InputError(f"{path}: line {number}: a number is too large or not finite")
+        words.append(" ".join(fields[:-width]))
+        rows.append(row.astype(np.float16))
+    if count not in (None, len(words)):
+        raise InputError(f"{path}: line 1: promises {count:,} words, but {len(words):,} follow")
+    return words, np.stack(rows)
+
+
+def _from_spacy(name: str) -> Vectors:
+    import spacy
+
+    try:
+        vocab = spacy.load(name, enable=[]).vocab
+    except (OSError, AttributeError, TypeError):
+        raise InputError(f"{name}: installed, but not a spaCy pipeline") from None
+    row_of = vocab.vectors.key2row
+    if not row_of:
+        raise InputError(f"{name}: this pipeline has no word vectors; en_core_web_lg has")
+    keys = sorted((key for key in row_of if "\n" not in vocab.strings[key]), key=row_of.get)
+    table = np.asarray(vocab.vectors.data).astype(np.float16)[[row_of[key] for key in keys]]
+    return _by_lower_case((vocab.strings[key] for key in keys), table)
+
+
+def _by_lower_case(words: Iterable[str], table: np.ndarray) -> Vectors:
+    """Of "Paris" and "paris", keep the first: vector files list common spellings first."""
+    row_of: dict[str, int] = {}
+    for row, word in enumerate(words):
+        row_of.setdefault(word.lower(), row)
+    return Vectors(list(row_of), np.pad(table[list(row_of.values())], ((1, 0), (0, 0))))

@@ -1,0 +1,97 @@
+"""Word and character ids, worked out once for each distinct word."""
+
+import re
+import string
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from preprocess.vectors import Vectors
+
+PADDING, UNKNOWN = 0, 1
+MAX_WORDS = 30_000
+MAX_ALPHABET = 250
+SHAPES = ("capital", "digit", "punctuation")
+
+_DIGIT = re.compile(r"\d")
+_SUFFIX = re.compile(r"(?<=\w{3})(ing|ed|es|ly|e|s)$")
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """What the model knows of each distinct word of a corpus. A token is a row number here."""
+
+    word_ids: np.ndarray  # (words,) PADDING, UNKNOWN, then by frequency in the training data
+    vector_ids: np.ndarray  # (words,) rows of the pretrained table
+    char_ids: np.ndarray  # (words, max_chars) 0 outside the alphabet and past the word's end
+    lengths: np.ndarray  # (words,) in characters, at most max_chars
+    forms: np.ndarray  # (words, 3) equal where spelling, lower case and stem are equal
+    shapes: np.ndarray  # (words, 3) the flags in SHAPES
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    words: list[str]  # training words in lower case, commonest first; words[0] has id 2
+    vectors: Vectors  # all of them, so that a word unseen in training keeps its vector
+    alphabet: str = string.ascii_lowercase
+    max_chars: int = 24
+
+    @classmethod
+    def fit(
+        cls, counts: Mapping[str, int], vectors: Vectors, alphabet: str, max_chars: int
+    ) -> "Vocabulary":
+        """`alphabet` is "a-z", or "data" for the commonest characters, case and digits too."""
+        words: Counter[str] = Counter()
+        chars: Counter[str] = Counter()
+        for word, count in counts.items():
+            words[word.lower()] += count
+            chars.update(word)
+        common = [word for word, count in words.most_common(MAX_WORDS) if count > 1]
+        seen = "".join(sorted(char for char, _ in chars.most_common(MAX_ALPHABET)))
+        return cls(common, vectors, seen if alphabet == "data" else cls.alphabet, max_chars)
+
+    @cached_property
+    def word_id(self) -> dict[str, int]:
+        return {word: index for index, word in enumerate(self.words, UNKNOWN + 1)}
+
+    @cached_property
+    def _vector_id(self) -> dict[str, int]:
+        return {word: index for index, word in enumerate(self.vectors.words, 1)}
+
+    @cached_property
+    def _char_id(self) -> dict[str, int]:
+        ids = {char: index for index, char in enumerate(self.alphabet, 1)}
+        return {char.upper(): index for char, index in ids.items()} | ids
+
+    def lexicon(self, words: list[str]) -> Lexicon:
+        """Describe distinct words. The first is "", which pads."""
+        lower = [word.lower() for word in words]
+        stems = [_SUFFIX.sub("", word)[:6] for word in lower]
+        word_ids = np.array([self.word_id.get(word, UNKNOWN) for word in lower], np.int32)
+        word_ids[0] = PADDING
+
+        lengths = np.array([min(len(word), self.max_chars) for word in words], np.uint8)
+        char_ids = np.zeros((len(words), self.max_chars), np.uint8)
+        char_ids[np.arange(self.max_chars) < lengths[:, None]] = [
+            self._char_id.get(char, 0) for word in words for char in word[: self.max_chars]
+        ]
+        return Lexicon(
+            word_ids=word_ids,
+            vector_ids=np.array([self._vector_id.get(word, 0) for word in lower], np.int32),
+            char_ids=char_ids,
+            lengths=lengths,
+            forms=np.array([_numbered(form) for form in (words, lower, stems)], np.int32).T,
+            shapes=np.array([_shape(word) for word in words]),
+        )
+
+
+def _numbered(forms: Iterable[str]) -> list[int]:
+    numbers: dict[str, int] = {}
+    return [numbers.setdefault(form, len(numbers)) for form in forms]
+
+
+def _shape(word: str) -> tuple[bool, bool, bool]:
+    return word[:1].isupper(), bool(_DIGIT.search(word)), not any(map(str.isalnum, word))
