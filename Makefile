@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: demo test lint install
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@
+
+# The demo's run stays out of checkpoints/, where it would become the default model.
+demo: $(INSTALLED)
+	rm -rf data/demo
+	$(BIN)/python setup.py --train sample --vectors none --out data/demo/prepared
+	$(BIN)/python train.py --data data/demo/prepared --save-dir data/demo --preset laptop --epochs 15 --batch-size 16
+	$(BIN)/python test.py sample --save-dir data/demo
+
+test: $(INSTALLED)
+	$(BIN)/python -m pytest
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy

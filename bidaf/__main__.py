@@ -1,0 +1,5 @@
+import sys
+
+from bidaf.cli import main
+
+sys.exit(main())

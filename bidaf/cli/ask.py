@@ -1,0 +1,93 @@
+"""Ask a question about a text."""
+
+import argparse
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bidaf.cli.model_flags import add_model_flags, load_reader
+from preprocess.errors import InputError, printable
+from preprocess.files import decode, open_bytes
+from preprocess.formats import within
+from preprocess.records import MAX_PASSAGE_CHARS, check_passage, is_blank
+
+if TYPE_CHECKING:
+    from bidaf import Answer
+
+CONTEXT_CHARS = 200  # shown on each side of the answer, where its sentence goes on longer
+_SENTENCE_END = re.compile(r"(?<=\w\w[.!?]|[)\"”][.!?]|\w[.!?][\"”])\s+(?![a-z])|\n\s*\n")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("question", nargs="?", help="leave it out to type one question after another")
+    add("file", nargs="?", metavar="FILE", help="UTF-8 text (default: standard input)")
+    add("--top-k", type=int, default=1, metavar="K", help="how many distinct answers to give")
+    add("--json", action="store_true", help="print one JSON object for each question")
+    add_model_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    question, file = arguments.question, arguments.file
+    if file is None and question is not None and os.path.isfile(question):
+        question, file = None, question
+    if file is None and (question is None or sys.stdin.isatty()):
+        raise InputError('name a text file: bidaf ask "question" FILE, or bidaf ask FILE')
+    if arguments.top_k < 1:
+        raise InputError(f"--top-k must be at least 1, not {arguments.top_k}")
+    passage = _read_passage(file)
+    reader = load_reader(arguments)
+
+    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    for asked in _prompt() if question is None else [question]:
+        answers = reader.top_answers(asked, passage, arguments.top_k)
+        if arguments.json:
+            best, *others = map(asdict, answers)
+            print(json.dumps({"question": asked, **best, "alternatives": others}), flush=True)
+        else:
+            print(*(describe(answer, passage, colour) for answer in answers), sep="\n", flush=True)
+
+
+def _read_passage(file: str | None) -> str:
+    limit = 4 * MAX_PASSAGE_CHARS  # UTF-8 takes up to four bytes a character
+    if file is None or file == "-":
+        file = "standard input"
+        passage = decode(sys.stdin.buffer, file, limit)
+    else:
+        with open_bytes(Path(file)) as opened:
+            passage = decode(opened, file, limit)
+    with within(file):
+        check_passage(passage)
+        if is_blank(passage):
+            raise InputError("the passage is empty")
+    return passage
+
+
+def _prompt() -> Iterator[str]:
+    while True:
+        if sys.stdin.isatty():
+            print("Question (Ctrl-D to end): ", end="", file=sys.stderr, flush=True)
+        if not (line := sys.stdin.readline()):
+            return
+        if not is_blank(line):
+            yield line.strip()
+
+
+def describe(answer: "Answer", passage: str, colour: bool) -> str:
+    """The answer with its score, then its sentence with the answer marked."""
+    first, last = max(0, answer.start - CONTEXT_CHARS), answer.end + CONTEXT_CHARS
+    for gap in _SENTENCE_END.finditer(passage, first, last):
+        if gap.end() <= answer.start:
+            first = gap.end()
+        elif gap.start() >= answer.end:
+            last = min(last, gap.start())
+    before, after = passage[first : answer.start], passage[answer.end : last]
+    left, right = ("\033[1;32m", "\033[0m") if colour else ("[", "]")
+    before, text, after = (re.sub(" +", " ", printable(s)) for s in (before, answer.text, after))
+    sentence = f"{before}{left}{text}{right}{after}".strip()
+    return f"{text}  (score {answer.score:.2f})\n    {sentence}"

@@ -1,0 +1,77 @@
+"""Tokenise question files and look up word vectors, into a folder that training reads."""
+
+import argparse
+from pathlib import Path
+
+from bidaf.evaluation.metrics import mean, score_answer
+from preprocess.errors import InputError, printable
+from preprocess.sources import DATA_SETS, DEFAULT_VECTORS, PREPARED_DIR, data_path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    names = ", ".join([*DATA_SETS, "sample"])
+    add(
+        "--train",
+        nargs="+",
+        default=["squad"],
+        metavar="SOURCE",
+        help=f"files or names: {names} (default: squad)",
+    )
+    add(
+        "--dev",
+        metavar="SOURCE",
+        help="validation data (default: hold out 4%% of the training articles)",
+    )
+    add(
+        "--vectors",
+        default=DEFAULT_VECTORS,
+        metavar="SOURCE",
+        help="a GloVe name, a file of vectors, a spaCy pipeline, or none to learn them",
+    )
+    add("--out", type=Path, default=PREPARED_DIR, metavar="DIR", help="the folder to write")
+    add(
+        "--alphabet",
+        choices=["a-z", "data"],
+        default="a-z",
+        help="the char-CNN's characters; data takes case, digits and signs from the training text",
+    )
+    add("--max-chars", type=int, default=24, metavar="N", help="characters kept of each word")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from preprocess.folder import UNANSWERABLE
+    from preprocess.prepare import prepare
+
+    if not 1 <= arguments.max_chars <= 100:
+        raise InputError(f"--max-chars must be from 1 to 100, not {arguments.max_chars}")
+    data, alignment = prepare(
+        [data_path(source, "train") for source in arguments.train],
+        data_path(arguments.dev, "dev") if arguments.dev else None,
+        arguments.vectors,
+        arguments.out,
+        arguments.alphabet,
+        arguments.max_chars,
+    )
+
+    report = {
+        name: f"{len(corpus.questions):,} questions on {len(corpus.passages):,} passages"
+        for name, corpus in [("Training", data.train), ("Validation", data.dev)]
+    }
+    if unanswerable := (data.spans[:, 0] == UNANSWERABLE).sum():
+        report["Unanswerable"] = f"{unanswerable:,} of the training questions"
+    report["Offsets repaired"] = f"{alignment.repaired:,}"
+    reasons = "".join(f"; {reason}: {count:,}" for reason, count in alignment.unusable.items())
+    report["Cannot be trained on"] = f"{alignment.unusable.total():,}{reasons}"
+    gold = mean(score_answer(*pair) for pair in alignment.answers)
+    report["Aligned gold spans"] = f"EM {gold.exact_match:.2f}, F1 {gold.f1:.2f}"
+    report["Vector coverage"] = "no vectors; word embeddings will be learned"
+    if data.vocabulary.vectors.width:
+        counts, known = data.train.counts()[1:], data.train_lexicon.vector_ids[1:] > 0
+        report["Vector coverage"] = (
+            f"{counts[known].sum() / counts.sum():.1%} of tokens, "
+            f"{known.mean():.1%} of {len(known):,} distinct words"
+        )
+    report["Written to"] = printable(str(arguments.out))
+    for name, value in report.items():
+        print(f"{name:<22}{value}")

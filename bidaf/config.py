@@ -1,0 +1,95 @@
+"""Every setting of a model and its training. Presets and train.py's flags derive from these."""
+
+import math
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from preprocess.errors import InputError
+
+
+def setting(default: Any, about: str, low: float = 0, high: float = math.inf) -> Any:
+    return field(default=default, metadata={"help": about, "range": (low, high)})
+
+
+class _Checked:
+    def __post_init__(self: Any) -> None:
+        for entry in fields(self):
+            value, (low, high) = getattr(self, entry.name), entry.metadata["range"]
+            if not isinstance(value, str) and not low <= value <= high:
+                bounds = f"at least {low}" if high == math.inf else f"from {low} to {high}"
+                raise InputError(f"{flag(entry.name)} must be {bounds}, not {value}")
+
+
+@dataclass(frozen=True)
+class ModelConfig(_Checked):
+    combine: str = setting("concat", "word and char fusion: none, 80-20, highway or concat")
+    hidden_size: int = setting(100, "width d of each LSTM direction", 1, 2048)
+    modelling_layers: int = setting(2, "BiLSTMs in the modelling layer", 1, 8)
+    char_size: int = setting(100, "filters of the char-CNN", 1, 2048)
+    word_size: int = setting(100, "width of word embeddings when there are no vectors", 1, 2048)
+    learned_words: int = setting(0, "commonest words with a trainable embedding")
+    match_features: bool = setting(False, "tell each token whether the other side has it too")
+    qlsc: bool = setting(False, "calibrate question and passage with QLSC")
+    qlsc_centres: int = setting(32, "QLSC's number of semantic centres, K", 1, 1024)
+    qlsc_subspaces: int = setting(2, "QLSC's number of subspaces, m", 1, 64)
+    dropout: float = setting(0.2, "share of features dropped, one mask a sequence", 0, 0.9)
+    word_dropout: float = setting(0.0, "share of a batch's words that lose their vector", 0, 0.9)
+    window: int = setting(400, "most passage tokens read at once", 8, 4096)
+    max_answer_tokens: int = setting(30, "longest answer", 1, 500)
+
+
+@dataclass(frozen=True)
+class TrainConfig(_Checked):
+    epochs: int = setting(3, "passes over the data; 0 leaves the end to --max-steps")
+    max_steps: int = setting(0, "end after this many steps, with a schedule to fit; 0: no limit")
+    batch_size: int = setting(64, "examples a step, over all processes", 1)
+    learning_rate: float = setting(2e-3, "AdamW's peak learning rate")
+    weight_decay: float = setting(0.01, "AdamW's weight decay")
+    average_decay: float = setting(0.998, "decay of the moving average of the weights", 0, 1)
+    excerpts: float = setting(0.0, "share of the run, from its start, that reads excerpts", 0, 1)
+    excerpt_tokens: int = setting(64, "length of an excerpt", 8)
+    decoys: float = setting(0.0, "share of examples that get a distracting sentence", 0, 1)
+    seed: int = setting(0, "seed of the weights, order and dropout", 0, 2**32 - 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.epochs and not self.max_steps:
+            raise InputError("--epochs 0 needs --max-steps")
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "classic": {},
+    "laptop": {
+        "hidden_size": 48,
+        "modelling_layers": 1,
+        "char_size": 48,
+        "learned_words": 1000,
+        "match_features": True,
+        "dropout": 0.1,
+        "word_dropout": 0.05,
+        "learning_rate": 5e-3,
+    },
+    "best": {
+        "hidden_size": 64,
+        "learned_words": 1000,
+        "match_features": True,
+        "word_dropout": 0.05,
+        "learning_rate": 4e-3,
+        "epochs": 8,
+        "decoys": 0.15,
+    },
+}
+
+# Without pretrained vectors a model has many more words to learn, and to overfit on.
+WITHOUT_VECTORS = {"learned_words": 8000, "word_dropout": 0.15}
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def configure(settings: dict[str, Any]) -> tuple[ModelConfig, TrainConfig]:
+    """Sort settings into the two configs. Those not given keep their defaults."""
+    model = {name: value for name, value in settings.items() if name in asdict(ModelConfig())}
+    training = {name: value for name, value in settings.items() if name not in model}
+    return ModelConfig(**model), TrainConfig(**training)

@@ -1,0 +1,32 @@
+"""Prediction files: SQuAD's one {id: answer} object, or {"qid", "answer"} lines."""
+
+import json
+from pathlib import Path
+
+from preprocess.errors import InputError
+from preprocess.files import json_values, write_text
+from preprocess.formats import field, record_id, within
+
+
+def write_predictions(path: Path, predictions: dict[str, str]) -> None:
+    if path.suffix == ".jsonl":
+        lines = [json.dumps({"qid": name, "answer": text}) for name, text in predictions.items()]
+    else:
+        lines = [json.dumps(predictions, indent=0)]
+    write_text(path, "\n".join(lines) + "\n")
+
+
+def read_predictions(path: Path) -> dict[str, str]:
+    predictions = {}
+    for line, value in json_values(path, unique_keys=True):
+        with within(f"{path}: line {line}"):
+            for record in value if isinstance(value, list) else [value]:
+                if not isinstance(record, dict):
+                    raise InputError('expected {id: answer} or {"qid": ..., "answer": ...}')
+                if "qid" in record or "answer" in record:
+                    record = {record_id(record): field(record, "answer", str)}
+                for name in record:
+                    if name in predictions:
+                        raise InputError(f"duplicate id {name!r}")
+                    predictions[name] = field(record, name, str)
+    return predictions

@@ -1,0 +1,41 @@
+"""From start and end logits to the best spans."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+
+class Span(NamedTuple):
+    start: int  # tokens, half-open
+    end: int
+    score: float
+
+
+def span_scores(logits: np.ndarray, max_tokens: int) -> np.ndarray:
+    """From (2, T) logits, the band [start, length - 1] of log p(start) + log p(end)."""
+    # As in the loss, each softmax has one more class, "absent", at a logit of zero.
+    peak = logits.max(axis=1, keepdims=True, initial=0)
+    total = np.exp(logits - peak).sum(axis=1, keepdims=True) + np.exp(-peak)
+    start, end = logits - peak - np.log(total)
+    return start[:, None] + band(end, max_tokens, fill=-np.inf)  # (T, max_tokens)
+
+
+def band(values: np.ndarray, width: int, fill: float) -> np.ndarray:
+    """A view in which [t, k] is values[t + k], or `fill` past the end."""
+    beyond = np.full(width - 1, fill, values.dtype)
+    return sliding_window_view(np.concatenate([values, beyond]), width)
+
+
+def best_spans(scores: np.ndarray) -> Iterator[Span]:
+    """Spans from the best down, each apart from those before it. Overwrites `scores`."""
+    width = scores.shape[1]
+    row_best = scores.max(axis=1)
+    while np.isfinite(row_best[start := int(row_best.argmax())]):
+        end = start + int(scores[start].argmax()) + 1
+        yield Span(start, end, float(np.exp(row_best[start])))
+        first = max(0, start - width + 1)
+        for row in range(first, end):
+            scores[row, max(0, start - row) :] = -np.inf
+        row_best[first:end] = scores[first:end].max(axis=1)

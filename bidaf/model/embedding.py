@@ -1,0 +1,120 @@
+"""Character and word embedding layers (Seo et al., layers 1 and 2), and ways to fuse them."""
+
+import torch
+from torch import Tensor, nn
+
+from bidaf.config import ModelConfig
+from bidaf.model.batch import Words
+from bidaf.model.dropout import survivors
+from bidaf.model.masking import hide_padding
+from preprocess.errors import InputError
+from preprocess.vocabulary import PADDING, UNKNOWN
+
+
+class CharCNN(nn.Module):
+    def __init__(self, alphabet_size: int, size: int) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(1 + alphabet_size, 8, padding_idx=0)
+        # Padded, so that a word shorter than the kernel still has a position to pool.
+        self.convolution = nn.Conv1d(8, size, kernel_size=5, padding=2)
+
+    def forward(self, chars: Tensor, lengths: Tensor) -> Tensor:
+        features = self.convolution(self.embedding(chars).mT)  # (W, size, characters)
+        mask = torch.arange(chars.size(1), device=chars.device) < lengths[:, None]
+        return hide_padding(features, mask[:, None]).max(dim=2).values.relu()  # (W, size)
+
+
+class Fusion(nn.Module):
+    """Maps word (W, word_size) and char (W, char_size) embeddings to (W, size)."""
+
+    uses_chars = True
+
+    def __init__(self, word_size: int, char_size: int) -> None:
+        super().__init__()
+        self.size = word_size + char_size
+
+
+class WordsOnly(Fusion):
+    uses_chars = False
+
+    def __init__(self, word_size: int, char_size: int) -> None:
+        super().__init__(word_size, 0)
+
+    def forward(self, word: Tensor, char: None) -> Tensor:
+        return word
+
+
+class EightyTwenty(Fusion):
+    def __init__(self, word_size: int, char_size: int) -> None:
+        super().__init__(word_size, 0)
+        self.resize = nn.Identity() if char_size == word_size else nn.Linear(char_size, word_size)
+
+    def forward(self, word: Tensor, char: Tensor) -> Tensor:
+        return 0.8 * word + 0.2 * self.resize(char)
+
+
+class Concat(Fusion):
+    def forward(self, word: Tensor, char: Tensor) -> Tensor:
+        return torch.cat([word, char], dim=1)
+
+
+class Highway(Fusion):
+    def __init__(self, word_size: int, char_size: int) -> None:
+        super().__init__(word_size, char_size)
+        gates = [nn.Linear(self.size, self.size) for _ in range(2)]
+        for gate in gates:  # mostly shut at first, so that GloVe reaches attention unscrambled
+            nn.init.constant_(gate.bias, -2.0)
+        self.gates = nn.ModuleList(gates)
+        self.transforms = nn.ModuleList(nn.Linear(self.size, self.size) for _ in gates)
+
+    def forward(self, word: Tensor, char: Tensor) -> Tensor:
+        x = torch.cat([word, char], dim=1)
+        for gate, transform in zip(self.gates, self.transforms, strict=True):
+            t = gate(x).sigmoid()
+            x = t * transform(x).relu() + (1 - t) * x
+        return x
+
+
+FUSIONS: dict[str, type[Fusion]] = {
+    "none": WordsOnly,
+    "80-20": EightyTwenty,
+    "highway": Highway,
+    "concat": Concat,
+}
+
+
+class WordEmbedding(nn.Module):
+    """A frozen pretrained vector, if there are any, plus a learned one.
+
+    Only the commonest words have a learned vector of their own. The rest share UNKNOWN's.
+    """
+
+    def __init__(self, config: ModelConfig, vector_size: int) -> None:
+        super().__init__()
+        self.size = vector_size or config.word_size
+        self.word_dropout = config.word_dropout
+        self.learned = nn.Embedding(2 + config.learned_words, self.size, padding_idx=PADDING)
+        nn.init.normal_(self.learned.weight, std=0.0 if vector_size else 0.1)
+
+    def forward(self, ids: Tensor, vectors: Tensor) -> Tensor:
+        unknown = ids >= self.learned.num_embeddings
+        if self.training and self.word_dropout:  # practice for words met only at test time
+            kept = survivors(len(ids), rate=self.word_dropout, device=ids.device)
+            unknown, vectors = unknown | ~kept, vectors * kept[:, None]
+        learned = self.learned(ids.masked_fill(unknown, UNKNOWN))  # (W, size)
+        return learned + vectors if vectors.size(1) else learned
+
+
+class Embedding(nn.Module):
+    def __init__(self, config: ModelConfig, vector_size: int, alphabet_size: int) -> None:
+        super().__init__()
+        if config.combine not in FUSIONS:
+            raise InputError(f"--combine must be one of {', '.join(FUSIONS)}, not {config.combine}")
+        self.word = WordEmbedding(config, vector_size)
+        self.fusion = FUSIONS[config.combine](self.word.size, config.char_size)
+        self.char = CharCNN(alphabet_size, config.char_size) if self.fusion.uses_chars else None
+        self.size = self.fusion.size
+
+    def forward(self, words: Words) -> Tensor:
+        char = self.char(words.chars, words.lengths) if self.char else None
+        return self.fusion(self.word(words.ids, words.vectors), char)  # (W, size)

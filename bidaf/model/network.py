@@ -1,0 +1,92 @@
+"""BiDAF from words to start and end logits, in the order of the paper's section 2."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from bidaf.config import ModelConfig
+from bidaf.model.attention import AttentionFlow
+from bidaf.model.batch import Batch
+from bidaf.model.dropout import SequenceDropout
+from bidaf.model.embedding import Embedding
+from bidaf.model.encoder import BiLSTM
+from bidaf.model.features import FEATURE_SIZE, match_features
+from bidaf.model.masking import hide_padding
+from bidaf.model.qlsc import QLSC
+from preprocess.vocabulary import Vocabulary
+
+ABSENT = -1  # as a target: the answer's start or end is not among these tokens
+
+
+class Output(NamedTuple):
+    logits: Tensor  # (B, 2, T): of the answer's first token, and of its last
+    attention: Tensor  # (B, T, J)
+
+
+class BiDAF(nn.Module):
+    def __init__(self, config: ModelConfig, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.config = config
+        d = config.hidden_size
+        extra = FEATURE_SIZE if config.match_features else 0
+        self.dropout = SequenceDropout(config.dropout)
+        self.embedding = Embedding(config, vocabulary.vectors.width, len(vocabulary.alphabet))
+        self.contextual = BiLSTM(self.embedding.size + extra, d)
+        self.qlsc = QLSC(2 * d, config.qlsc_centres, config.qlsc_subspaces) if config.qlsc else None
+        self.attention = AttentionFlow(2 * d)
+        inputs = [8 * d + extra] + [2 * d] * (config.modelling_layers - 1)
+        self.modelling = nn.ModuleList(BiLSTM(size, d) for size in inputs)
+        self.end_modelling = BiLSTM(2 * d, d)
+        # The paper's w · [G; M], in parts, so that the wide G is not copied twice more.
+        self.from_attention = nn.Linear(8 * d + extra, 2)
+        self.start = nn.Linear(2 * d, 1, bias=False)
+        self.end = nn.Linear(2 * d, 1, bias=False)
+
+    def forward(self, batch: Batch) -> Output:
+        passages, questions = batch.passages[batch.passage_of], batch.questions  # (B, T), (B, J)
+        passage_mask, question_mask = passages != 0, questions != 0
+
+        # Layers 1 and 2, once for each distinct word. Layer 3, contextual embedding.
+        words = self.embedding(batch.words)  # (W, size)
+        features = []
+        if self.config.match_features:
+            features = [match_features(batch.words, passages, questions)]
+            H = self.encode(words, passages, *features)  # (B, T, 2d)
+            U = self.encode(words, questions, match_features(batch.words, questions, passages))
+        else:  # a passage reads the same for all its questions, so encode it once
+            H = self.encode(words, batch.passages).index_select(0, batch.passage_of)
+            U = self.encode(words, questions)  # (B, J, 2d)
+        if self.qlsc:
+            U, H = self.qlsc(U, H, question_mask)
+
+        # Layer 4, attention flow.
+        G, attention = self.attention(H, U, passage_mask, question_mask)  # (B, T, 8d)
+        G = self.dropout(G)
+        if features:
+            G = torch.cat([G, *features], dim=2)
+
+        # Layer 5, modelling.
+        M = G
+        for layer in self.modelling:
+            M = self.dropout(layer(M, passage_mask))  # (B, T, 2d)
+
+        # Layer 6, output.
+        M2 = self.dropout(self.end_modelling(M, passage_mask))  # (B, T, 2d)
+        logits = self.from_attention(G) + torch.cat([self.start(M), self.end(M2)], dim=2)
+        return Output(hide_padding(logits.mT, passage_mask[:, None]), attention)
+
+    def encode(self, words: Tensor, tokens: Tensor, *features: Tensor) -> Tensor:
+        x = self.dropout(functional.embedding(tokens, words))  # (rows, tokens, size)
+        return self.contextual(torch.cat([x, *features], dim=2), tokens != 0)
+
+
+def span_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """The start's cross-entropy plus the end's, summed over the batch. `targets` is (B, 2).
+
+    ABSENT is one more class, with its logit fixed at zero. That gives the windows of a long
+    passage a common scale, so that their logits can be compared.
+    """
+    with_absent = functional.pad(logits, (1, 0))  # (B, 2, 1 + T)
+    return functional.cross_entropy(with_absent.mT, targets - ABSENT, reduction="sum")

@@ -1,0 +1,136 @@
+"""A training run: steps, validation, checkpoints, and stopping safely."""
+
+import logging
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from tqdm import tqdm
+
+from bidaf.checkpoint import Checkpoint
+from bidaf.config import TrainConfig
+from bidaf.evaluation.metrics import mean, score_answer
+from bidaf.inference.reader import Reader
+from bidaf.model.batch import Collator
+from bidaf.model.network import BiDAF
+from bidaf.training.batching import Batches
+from bidaf.training.dashboard import Dashboard
+from bidaf.training.learner import Learner
+from bidaf.training.team import Team
+from preprocess.files import remove_partials
+from preprocess.folder import Prepared
+
+log = logging.getLogger(__name__)
+
+
+class Run:
+    def __init__(
+        self, folder: Path, data: Prepared, model: BiDAF, config: TrainConfig, team: Team
+    ) -> None:
+        self.folder, self.data, self.config, self.team = folder, data, config, team
+        self.batches = Batches(data, model.config, config)
+        self.learner = Learner(model, config, len(self.batches), team)
+        self.collate = Collator(data.train_lexicon, data.vocabulary.vectors.table, team.device)
+        self.history: list[dict[str, float]] = []  # one entry for each validation
+        self.origin: dict[str, Any] = {}  # the caller's notes, saved with each checkpoint
+        self._began = self._saved_at = time.monotonic()
+
+    def restore(self, training: dict[str, Any]) -> None:
+        self.learner.restore(training["step"], training["state"])
+        self.history, self.origin = training["history"], training["origin"]
+        self._began -= training["seconds"]
+
+    def train(self, save_seconds: float) -> int:
+        """Train to the end and return 0, or save and return the signal that asked to stop."""
+        learner, total = self.learner, len(self.batches)
+        with ExitStack() as stack:
+            signals = stack.enter_context(_deferred_signals())
+            hidden = None if self.team.leads else True
+            bar = tqdm(total=total, initial=learner.step, unit="step", leave=False, disable=hidden)
+            stack.enter_context(bar)
+            dashboard = None
+            if self.team.leads:
+                dashboard = stack.enter_context(closing(Dashboard(self.folder, learner.step)))
+                remove_partials(self.folder)
+                self._save("last.pt")
+
+            while learner.step < total:
+                began, rate = time.perf_counter(), learner.learning_rate
+                examples = self.batches[learner.step]
+                loss = learner.learn(examples, self.collate)
+                speed = len(examples) / (time.perf_counter() - began)
+                bar.set_postfix(loss=f"{loss:.2f}", examples_per_s=f"{speed:.0f}", refresh=False)
+                bar.update()
+
+                # All processes stop after the same step, whichever of them got the signal.
+                stop = self.team.total(torch.tensor(len(signals), device=self.team.device)).item()
+                if dashboard:
+                    dashboard.step(learner.step, loss, rate, speed)
+                    epoch_ends = learner.step % self.batches.per_epoch == 0 or learner.step == total
+                    if epoch_ends:
+                        self._validate(dashboard)
+                    if stop or epoch_ends or time.monotonic() - self._saved_at > save_seconds:
+                        dashboard.flush()
+                        self._save("last.pt")
+                if stop and learner.step < total:
+                    return signals[0] if signals else signal.SIGTERM
+        return 0
+
+    def _validate(self, dashboard: Dashboard) -> None:
+        data, step = self.data, self.learner.step
+        reader = Reader(self.learner.average, data.vocabulary)
+        answers = reader.predict(data.dev, data.dev_lexicon, data.dev_passages, progress=True)
+        score = mean(
+            score_answer(found[0].text if found else None, gold)
+            for found, gold in zip(answers, data.dev_answers, strict=True)
+            if gold is not None
+        )
+        improved = all(score.f1 >= earlier["f1"] for earlier in self.history)
+        seconds = time.monotonic() - self._began
+        self.history.append({"step": step, "seconds": seconds, **score._asdict()})
+        with tqdm.external_write_mode():
+            log.info(
+                "step %d of %d, %.1f minutes: validation EM %.2f, F1 %.2f%s",
+                *(step, len(self.batches), seconds / 60, *score, " (best)" if improved else ""),
+            )
+        if improved:
+            self._save("best.pt")
+        settings = asdict(reader.model.config) | asdict(self.config)
+        dashboard.validation(step, score, settings)
+        dashboard.examples(step, reader, data, answers)
+
+    def _save(self, filename: str) -> None:
+        training = {
+            "config": asdict(self.config),
+            "data": self.data.identity,
+            "origin": self.origin,
+            "step": self.learner.step,
+            "seconds": time.monotonic() - self._began,
+            "history": self.history,
+        }
+        if filename == "last.pt":
+            training["state"] = self.learner.state()
+            self._saved_at = time.monotonic()
+        Checkpoint(self.learner.average, self.data.vocabulary, training).save(
+            self.folder / filename
+        )
+
+
+@contextmanager
+def _deferred_signals() -> Iterator[list[int]]:
+    """Collect Ctrl-C and SIGTERM, to act on them between steps, when the state is whole."""
+    received: list[int] = []
+    previous = {
+        number: signal.signal(number, lambda number, _: received.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield received
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,89 @@
+"""The three ways a run begins: from scratch, from another model, or where it stopped."""
+
+import logging
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from bidaf.checkpoint import Checkpoint
+from bidaf.config import PRESETS, WITHOUT_VECTORS, configure, flag
+from bidaf.model.network import BiDAF
+from bidaf.training.loop import Run
+from bidaf.training.team import Team
+from preprocess.errors import InputError
+from preprocess.folder import Prepared, load_prepared
+from preprocess.vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
+
+# Settings that no weight's shape depends on, so that fine-tuning may change them.
+_ADJUSTABLE = {"dropout", "word_dropout", "window", "max_answer_tokens"}
+NEW_WORDS = 2000
+
+
+def from_scratch(
+    folder: Path, data: Prepared, preset: str, given: dict[str, Any], team: Team
+) -> Run:
+    implied = {} if data.vocabulary.vectors.width else WITHOUT_VECTORS
+    model_config, config = configure(PRESETS[preset] | implied | given)
+    learned = min(model_config.learned_words, len(data.vocabulary.words))
+    torch.manual_seed(config.seed)
+    model = BiDAF(replace(model_config, learned_words=learned), data.vocabulary)
+    return Run(folder, data, model, config, team)
+
+
+def fine_tune(
+    folder: Path, data: Prepared, preset: str, given: dict[str, Any], team: Team, init: Path
+) -> Run:
+    """Keep a checkpoint's architecture, vectors and alphabet, and teach it the new data's words."""
+    source = Checkpoint.load(init)
+    saved = asdict(source.model.config)
+    _refuse_changes(init, {name: saved[name] for name in saved.keys() - _ADJUSTABLE}, given)
+    model_config, config = configure(PRESETS[preset] | saved | given)
+
+    # New words go after the learned ones, which so keep their ids and their embeddings.
+    old, learned = source.vocabulary.words, model_config.learned_words
+    known = set(old[:learned])
+    added = [word for word in data.vocabulary.words[: min(learned, NEW_WORDS)] if word not in known]
+    words = list(dict.fromkeys([*old[:learned], *added, *old[learned:]]))
+    vocabulary = replace(source.vocabulary, words=words)
+    model = BiDAF(replace(model_config, learned_words=learned + len(added)), vocabulary)
+    weights = source.model.state_dict()
+    table = weights["embedding.word.learned.weight"]  # a new word starts as the unknown word was
+    weights["embedding.word.learned.weight"] = torch.cat([table, table[[1] * len(added)]])
+    model.load_state_dict(weights)
+    log.info("Fine-tuning %s with its own vectors and alphabet, and %d new words", init, len(added))
+    return Run(folder, _renumbered(data, vocabulary), model, config, team)
+
+
+def resume(folder: Path, data_dir: Path | None, given: dict[str, Any], team: Team) -> Run:
+    last = Checkpoint.load(folder / "last.pt")
+    if "state" not in last.training:
+        raise InputError(f"{folder / 'last.pt'}: holds no optimiser state; use it with --init")
+    origin = last.training["origin"]
+    saved = asdict(last.model.config) | last.training["config"]
+    _refuse_changes(folder, saved | {"preset": origin["preset"]} | origin["given"], given)
+    data_dir = data_dir or Path(origin["data"])
+    data = load_prepared(data_dir)
+    if data.identity != last.training["data"]:
+        raise InputError(f"{data_dir}: not the data that {folder} began with; see --data or --init")
+    run = Run(folder, _renumbered(data, last.vocabulary), last.model, configure(saved)[1], team)
+    run.restore(last.training)
+    return run
+
+
+def _refuse_changes(path: Path, saved: dict[str, Any], given: dict[str, Any]) -> None:
+    for name, value in given.items():
+        if saved.get(name, value) != value:
+            raise InputError(f"{path} has {flag(name)} {saved[name]}, which cannot become {value}")
+
+
+def _renumbered(data: Prepared, vocabulary: Vocabulary) -> Prepared:
+    return replace(
+        data,
+        vocabulary=vocabulary,
+        train_lexicon=vocabulary.lexicon(data.train.words),
+        dev_lexicon=vocabulary.lexicon(data.dev.words),
+    )
