@@ -57,7 +57,7 @@ def _pool(workers: int, threads: int) -> ThreadPoolExecutor:
 
     def settle(_: int) -> None:
         torch.get_num_threads()  # lets torch set this thread's default now, and not undo ours later
-        torch.set_num_threads(threads // workers)
+        torch.set_num_threads(max(1, threads // workers))
         torch.set_flush_denormal(True)  # saturated gates make denormals, which CPUs handle slowly
         ready.wait()
 

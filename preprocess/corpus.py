@@ -45,7 +45,8 @@ class Corpus:
     def of(cls, passages: list[Passage], progress: bool = False) -> "Corpus":
         index: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
         row_of: dict[str, int] = {}
-        tokens, offsets, questions, passage_of = [], [], [], []
+        tokens: list[np.ndarray] = []
+        offsets, questions, passage_of = [], [], []
 
         def numbered(words: list[str]) -> np.ndarray:
             return np.fromiter(map(index.__getitem__, words), np.int32, len(words))

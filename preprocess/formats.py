@@ -74,7 +74,9 @@ def field(record: Any, key: str, kind: type, required: bool = True) -> Any:
 
 
 def record_id(record: Any) -> str:
-    return field(record, "qid", str, required=False) or field(record, "id", str)
+    name = field(record, "qid", str, required=False) or field(record, "id", str)
+    bare = isinstance(record.get("qid", record.get("id")), float)  # a spreadsheet's 12.0 is 12
+    return name.removesuffix(".0") if bare else name
 
 
 class _FileReader:
@@ -125,21 +127,25 @@ class _FileReader:
         self.add(context, field(record, "title", str, required=False), question)
 
     def bioasq(self, record: Any) -> None:
-        kind = field(record, "type", str)
+        kind = field(record, "type", str).strip().lower()
         if kind != "factoid":
             self.other_types[kind] += 1
             return
-        snippets = field(record, "snippets", list)
-        context = " ".join(field(snippet, "text", str) for snippet in snippets)
+        snippets = []
+        for number, snippet in enumerate(field(record, "snippets", list), 1):
+            with within(f"snippet {number}"):
+                snippets.append(field(snippet, "text", str))
         synonyms = [
             text for entry in _listed(record.get("exact_answer")) for text in _listed(entry)
         ]
         marks = _marks(synonyms)
         answers = tuple(mark.text for mark in marks) or None
-        # BioASQ's ids are optional in hand-made files, so fall back on the position.
+        # A file without ids is numbered from 1.
         position = len(self.ids) + self.other_types.total() + 1
         name = field(record, "id", str, required=False) or str(position)
-        self.add(context, None, Question(name, field(record, "body", str), answers, marks))
+        self.add(
+            " ".join(snippets), None, Question(name, field(record, "body", str), answers, marks)
+        )
 
     def add(self, context: str, title: str | None, question: Question) -> None:
         if question.id in self.ids:
@@ -183,7 +189,7 @@ def _marks(answers: Any) -> tuple[Mark, ...]:
 
 
 def _offset(value: Any) -> int | None:
-    if value is None or value == "":
+    if value is None or str(value) in ("", "nan"):  # pandas writes a gap as NaN
         return None
     if not re.fullmatch(r"-?\d{1,18}(\.0*)?", str(value).strip()):
         raise InputError(f"an answer's offset should be a whole number, not {value!r:.40}")

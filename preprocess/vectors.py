@@ -1,6 +1,7 @@
 """Pretrained word vectors, from GloVe, a text file or archive, or a spaCy pipeline."""
 
 import hashlib
+import io
 import json
 import logging
 import zipfile
@@ -97,13 +98,14 @@ def _open_vectors(path: Path, name: str) -> Iterator[IO[bytes]]:
 
 
 def _lines(file: IO[bytes], path: Path) -> Iterator[tuple[int, str]]:
-    for number, data in enumerate(progress_bar(file, "reading vectors"), 1):
+    number = 0
+    with io.TextIOWrapper(file, encoding="utf-8-sig") as text:
         try:
-            line = data.decode("utf-8-sig")
+            for number, line in enumerate(progress_bar(text, "reading vectors"), 1):
+                if line := line.replace("\t", " ").strip(" \n"):
+                    yield number, line
         except UnicodeDecodeError:
-            raise InputError(f"{path}: line {number}: not UTF-8 text; save it as UTF-8") from None
-        if line := line.replace("\t", " ").strip(" \r\n"):
-            yield number, line
+            raise InputError(f"{path}: after line {number}: not UTF-8; save it as UTF-8") from None
 
 
 def _is_number(text: str) -> bool:

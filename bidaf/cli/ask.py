@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from bidaf import Answer
 
 CONTEXT_CHARS = 200  # shown on each side of the answer, where its sentence goes on longer
-_SENTENCE_END = re.compile(r"(?<=\w\w[.!?]|[)\"”][.!?]|\w[.!?][\"”])\s+(?![a-z])|\n\s*\n")
+# Two characters before the stop, so that the initial in "J. Smith" ends nothing.
+_SENTENCE_END = re.compile(r"(?<=\S\S[.!?]|\S[.!?][\"”])\s+(?![a-z\s])|\n\s*\n")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

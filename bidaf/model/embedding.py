@@ -2,11 +2,11 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from bidaf.config import ModelConfig
 from bidaf.model.batch import Words
 from bidaf.model.dropout import survivors
-from bidaf.model.masking import hide_padding
 from preprocess.errors import InputError
 from preprocess.vocabulary import PADDING, UNKNOWN
 
@@ -15,13 +15,20 @@ class CharCNN(nn.Module):
     def __init__(self, alphabet_size: int, size: int) -> None:
         super().__init__()
         self.embedding = nn.Embedding(1 + alphabet_size, 8, padding_idx=0)
-        # Padded, so that a word shorter than the kernel still has a position to pool.
-        self.convolution = nn.Conv1d(8, size, kernel_size=5, padding=2)
+        self.convolution = nn.Conv1d(8, size, kernel_size=5)
 
-    def forward(self, chars: Tensor, lengths: Tensor) -> Tensor:
-        features = self.convolution(self.embedding(chars).mT)  # (W, size, characters)
-        mask = torch.arange(chars.size(1), device=chars.device) < lengths[:, None]
-        return hide_padding(features, mask[:, None]).max(dim=2).values.relu()  # (W, size)
+    def forward(self, chars: Tensor, lengths: Tensor) -> Tensor:  # (W, characters), (W,)
+        # Most words are far shorter than the longest, so convolve at real characters only.
+        real = torch.arange(chars.size(1), device=chars.device) < lengths[:, None]
+        word, position = real.nonzero(as_tuple=True)  # (N,) each, for N characters in all
+        # Padded, so that a word shorter than the kernel has a window too.
+        windows = functional.pad(chars, (2, 2)).unfold(1, 5, 1)[word, position]  # (N, 5)
+        kernel, bias = self.convolution.weight.flatten(1), self.convolution.bias
+        features = functional.linear(self.embedding(windows).mT.flatten(1), kernel, bias)
+
+        # Max-pool over each word. Starting from zeros makes it a ReLU as well.
+        pooled = features.new_zeros(len(chars), features.size(1))  # (W, size)
+        return pooled.scatter_reduce(0, word[:, None].expand_as(features), features, "amax")
 
 
 class Fusion(nn.Module):

@@ -93,7 +93,7 @@ def _heat_map(reader: Reader, data: Prepared, question: int, answer: Answer) -> 
         attention = reader.model(reader.collator(data.dev_lexicon)([tokens], [asked])).attention
     first = max(0, min(start - base - HEAT_MAP_TOKENS // 2, len(tokens) - HEAT_MAP_TOKENS))
     tokens, asked = tokens[first : first + HEAT_MAP_TOKENS], asked[:HEAT_MAP_TOKENS]
-    weights = attention[0, first : first + len(tokens), : len(asked)].T.cpu()
+    weights = attention[0, first : first + len(tokens), : len(asked)].T.cpu().numpy()
 
     figure = Figure(figsize=(10, 2 + 0.25 * len(asked)), layout="constrained")
     axes = figure.subplots()

@@ -27,6 +27,9 @@ from preprocess.folder import Prepared
 
 log = logging.getLogger(__name__)
 
+MAX_VALIDATIONS = 20
+DRAW_SECONDS = 10
+
 
 class Run:
     def __init__(
@@ -36,9 +39,12 @@ class Run:
         self.batches = Batches(data, model.config, config)
         self.learner = Learner(model, config, len(self.batches), team)
         self.collate = Collator(data.train_lexicon, data.vocabulary.vectors.table, team.device)
+        # Once an epoch, unless epochs are so many that validation would be most of the run.
+        per_epoch = self.batches.per_epoch
+        self.validate_every = per_epoch * -(-len(self.batches) // (per_epoch * MAX_VALIDATIONS))
         self.history: list[dict[str, float]] = []  # one entry for each validation
         self.origin: dict[str, Any] = {}  # the caller's notes, saved with each checkpoint
-        self._began = self._saved_at = time.monotonic()
+        self._began = self._saved_at = self._drawn_at = time.monotonic()
 
     def restore(self, training: dict[str, Any]) -> None:
         self.learner.restore(training["step"], training["state"])
@@ -71,10 +77,10 @@ class Run:
                 stop = self.team.total(torch.tensor(len(signals), device=self.team.device)).item()
                 if dashboard:
                     dashboard.step(learner.step, loss, rate, speed)
-                    epoch_ends = learner.step % self.batches.per_epoch == 0 or learner.step == total
-                    if epoch_ends:
+                    due = learner.step % self.validate_every == 0 or learner.step == total
+                    if due:
                         self._validate(dashboard)
-                    if stop or epoch_ends or time.monotonic() - self._saved_at > save_seconds:
+                    if stop or due or time.monotonic() - self._saved_at > save_seconds:
                         dashboard.flush()
                         self._save("last.pt")
                 if stop and learner.step < total:
@@ -102,7 +108,10 @@ class Run:
             self._save("best.pt")
         settings = asdict(reader.model.config) | asdict(self.config)
         dashboard.validation(step, score, settings)
-        dashboard.examples(step, reader, data, answers)
+        # Drawing takes a second or so, which a run of seconds should not pay at every epoch.
+        if step == len(self.batches) or time.monotonic() - self._drawn_at > DRAW_SECONDS:
+            dashboard.examples(step, reader, data, answers)
+            self._drawn_at = time.monotonic()
 
     def _save(self, filename: str) -> None:
         training = {

@@ -1,0 +1,74 @@
+import json
+import sys
+from pathlib import Path
+
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from bidaf.config import ModelConfig
+from bidaf.model.batch import Collator
+from bidaf.model.network import BiDAF
+from preprocess.corpus import Corpus
+from preprocess.records import Passage, Question
+
+ROOT = Path(__file__).parent.parent
+SMALL = ["--hidden-size", "8", "--char-size", "8", "--word-size", "8", "--modelling-layers", "1"]
+TRAIN = [sys.executable, str(ROOT / "train.py")]
+
+MILL = "Ada Finch built the mill in 1840. It stands in Leeds, by the river Aire."
+CAFE = "The café Zoë sells  “plum-cake”\nfor £3.50. Its owner is Omar Reyes."
+PASSAGES = {
+    MILL: [
+        ("1", "Who built the mill?", "Ada Finch"),
+        ("2", "When was the mill built?", "1840"),
+        ("3", "Where does it stand?", "Leeds"),
+    ],
+    CAFE: [
+        ("4", "What does the café sell?", "plum-cake"),
+        ("5", "Who is its owner?", "Omar Reyes"),
+    ],
+}
+
+
+def qas(context):
+    return [
+        {"id": id, "question": text, "answers": [{"text": a, "answer_start": context.index(a)}]}
+        for id, text, a in PASSAGES[context]
+    ]
+
+
+def squad():
+    articles = [{"title": c[:5], "paragraphs": [{"context": c, "qas": qas(c)}]} for c in PASSAGES]
+    return {"version": "1.1", "data": articles}
+
+
+def write(name, *records):
+    path = Path(name)
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def flat(context=MILL, question="Who built the mill?", id="1", **fields):
+    return {"id": id, "context": context, "question": question, **fields}
+
+
+def small_model(vocabulary, **settings):
+    sizes = {"hidden_size": 6, "char_size": 8, "word_size": 8, "learned_words": 10}
+    return BiDAF(ModelConfig(**sizes | settings), vocabulary).eval()
+
+
+def batch_of(vocabulary, pairs):
+    corpus = Corpus.of([Passage(passage, [Question("", question)]) for question, passage in pairs])
+    lexicon = vocabulary.lexicon(corpus.words)
+    return Collator(lexicon, vocabulary.vectors.table, torch.device("cpu"))(
+        [corpus.passages[row] for row in corpus.passage_of],
+        [corpus.questions[row] for row in range(len(pairs))],
+    )
+
+
+def events(run):
+    return EventAccumulator(str(run), size_guidance={"scalars": 0}).Reload()
+
+
+def curve(run, tag):
+    return [(event.step, event.value) for event in events(run).Scalars(tag)]

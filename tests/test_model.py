@@ -1,0 +1,142 @@
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from torch.nn import functional
+from torch.testing import assert_close
+
+from bidaf import Reader
+from bidaf.config import TrainConfig
+from bidaf.model.attention import AttentionFlow
+from bidaf.model.dropout import SequenceDropout
+from bidaf.model.embedding import FUSIONS, CharCNN
+from bidaf.model.encoder import BiLSTM
+from bidaf.model.features import match_features
+from bidaf.model.masking import hide_padding
+from bidaf.model.network import ABSENT, span_loss
+from bidaf.model.qlsc import QLSC
+from bidaf.training.batching import Batches
+from bidaf.training.learner import Learner
+from bidaf.training.team import Team
+from tests.helpers import MILL, PASSAGES, batch_of, small_model
+
+WORDS = st.sampled_from(["a", "the", "mill", "Mill", "1999", "?", "built", "incomprehensibilities"])
+TEXTS = st.lists(WORDS, min_size=1, max_size=14).map(" ".join)
+
+
+@pytest.mark.parametrize("qlsc", [False, True])
+@pytest.mark.parametrize("combine", FUSIONS)
+def test_every_variant_can_overfit(data, combine, qlsc):
+    model = small_model(data.vocabulary, combine=combine, qlsc=qlsc, dropout=0, modelling_layers=1)
+    config = TrainConfig(epochs=80, learning_rate=0.03)
+    learner = Learner(model, config, config.epochs, Team(torch.device("cpu")))
+    reader = Reader(learner.average, data.vocabulary)
+    examples, collate = Batches(data, model.config, config)[0], reader.collator(data.train_lexicon)
+    for _ in range(config.epochs):
+        learner.learn(examples, collate)
+    cases = [(text, context, a) for context in PASSAGES for _, text, a in PASSAGES[context]]
+    answers = reader.answer_many(case[:2] for case in cases)
+    assert [answer.text for answer in answers] == [case[2] for case in cases]
+
+
+@pytest.mark.parametrize("extras", [False, True])
+@pytest.mark.parametrize("combine", FUSIONS)
+@settings(max_examples=8)
+@given(pairs=st.lists(st.tuples(TEXTS, TEXTS), min_size=2, max_size=4))
+def test_a_question_scores_the_same_alone_and_in_any_batch(data, combine, extras, pairs):
+    model = small_model(data.vocabulary, combine=combine, qlsc=extras, match_features=extras)
+    together = model(batch_of(data.vocabulary, pairs)).logits
+    for row, pair in enumerate(pairs):
+        alone, length = model(batch_of(data.vocabulary, [pair])).logits, len(pair[1].split())
+        assert alone.shape[:2] == (1, 2)
+        assert_close(together[row, :, :length], alone[0, :, :length])
+        assert not together[row].softmax(dim=1)[:, length:].any()
+
+
+def test_a_trained_bilstm_on_padding_equals_the_lstm_on_the_bare_sequence():
+    layer, x = BiLSTM(3, 4), torch.randn(1, 9, 3)
+    mask = torch.arange(9)[None] < 4
+    optimizer = torch.optim.AdamW(layer.parameters(), lr=0.1)
+    for _ in range(5):
+        layer(x, mask).sum().backward()
+        optimizer.step()
+    assert_close(layer(x, mask)[:, :4], layer.lstm(x[:, :4])[0])
+
+
+def test_attention_agrees_with_a_loop_over_the_papers_equations():
+    layer, H, U = AttentionFlow(4), torch.randn(7, 4), torch.randn(5, 4)
+    parts = list(layer.parameters())  # for h, for u, and for their product
+    assert (parts[2] == 1).all()  # the start that skips the plateau
+    for part in parts:
+        torch.nn.init.normal_(part)
+    G, _ = layer(H[None], U[None], torch.arange(7)[None] < 6, torch.arange(5)[None] < 3)
+
+    H, U, w = H[:6], U[:3], torch.cat(parts)
+    S = torch.stack([torch.stack([w @ torch.cat([h, u, h * u]) for u in U]) for h in H])
+    b = torch.stack([row.max() for row in S]).softmax(0)
+    h_tilde = sum(b[t] * H[t] for t in range(6))
+    for t, h in enumerate(H):
+        u_tilde = sum(S[t].softmax(0)[j] * U[j] for j in range(3))
+        assert_close(G[0, t], torch.cat([h, u_tilde, h * u_tilde, h * h_tilde]))
+
+
+def test_qlsc_agrees_with_a_loop_over_the_papers_equations():
+    n, K, m, real = 4, 3, 2, 3
+    layer, question, passage = QLSC(n, K, m), torch.randn(1, 5, n), torch.randn(1, 6, n)
+    calibrated = layer(question, passage, torch.arange(5)[None] < real)
+
+    H, T = layer.encoder.lstm(question[:, :real])[0][0], torch.zeros(K, n)
+    for h in H:
+        for W in layer.W.weight.split(n):
+            f, alpha = layer.assignment(W @ h).softmax(0), layer.selection(W @ h).sigmoid()
+            for k in range(K):
+                T[k] += alpha * f[k] * (W @ h - W @ layer.C[k])
+    for before, after in zip((question, passage), calibrated, strict=True):
+        for x, found in zip(before[0], after[0], strict=True):
+            assert_close(found, x + sum((T @ x).softmax(0)[k] * T[k] for k in range(K)))
+
+
+def test_the_char_cnn_is_a_convolution_and_max_pool_over_each_word_alone():
+    layer = CharCNN(26, 16)
+    chars = torch.tensor([[1, 0, 0, 0, 0, 0, 0], [0] * 7, [2, 1, 14, 1, 14, 1, 19]])
+    lengths = torch.tensor([1, 4, 7])  # "a", "1999" and "bananas"
+    for word, length, found in zip(chars, lengths, layer(chars, lengths), strict=True):
+        padded = layer.embedding(functional.pad(word[:length], (2, 2)))
+        assert_close(found, layer.convolution(padded.T).relu().amax(dim=1))
+        assert found.isfinite().all()
+
+
+def test_eighty_twenty():
+    assert_close(
+        FUSIONS["80-20"](2, 2)(torch.ones(1, 2), -torch.ones(1, 2)), torch.full((1, 2), 0.6)
+    )
+    assert FUSIONS["80-20"](3, 2)(torch.ones(1, 3), torch.ones(1, 2)).shape == (1, 3)
+
+
+def test_masking_is_finite_in_half_precision():
+    hidden = hide_padding(torch.ones(2, 2).half(), torch.tensor([[True, False], [False, False]]))
+    assert hidden.softmax(dim=1).tolist() == [[1, 0], [0.5, 0.5]]
+
+
+def test_dropout_uses_one_mask_for_a_sequence():
+    dropped = SequenceDropout(0.5)(torch.ones(2, 5, 40))
+    assert (dropped == dropped[:, :1]).all()
+    assert dropped.unique().tolist() == [0, 2]
+
+
+def test_match_features(data):
+    batch = batch_of(data.vocabulary, [("Ada mill builds", "Ada Mill building 1840 .")])
+    features = match_features(batch.words, batch.passages, batch.questions)[0, :5]
+    assert features[:, :3].tolist() == [[1, 1, 1], [0, 1, 1], [0, 0, 1], [0, 0, 0], [0, 0, 0]]
+    assert features[:, 4:].tolist() == [[1, 0, 0], [1, 0, 0], [0, 0, 0], [0, 1, 0], [0, 0, 1]]
+    assert features[2, 3] > features[1, 3] > 0  # an unknown word is rarer than a common one
+
+
+def test_a_passage_is_encoded_once_for_all_its_questions(data):
+    batch = batch_of(data.vocabulary, [("Who?", MILL), ("Why?", "No."), ("When?", MILL)])
+    assert (len(batch.passages), batch.passage_of.tolist()) == (2, [0, 1, 0])
+
+
+def test_the_loss_by_hand():
+    logits = torch.tensor([[[1.0, 2.0], [3.0, 4.0]]]).log()  # and 1 for "absent"
+    assert_close(span_loss(logits, torch.tensor([[1, ABSENT]])), -torch.tensor(2 / 4 * 1 / 8).log())

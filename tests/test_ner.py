@@ -1,0 +1,96 @@
+import json
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bidaf.inference.ner import Entity, NerFilter, Weights, reweight, wanted_labels
+from tests.helpers import MILL
+
+
+@pytest.fixture(scope="module")
+def ner():
+    pytest.importorskip("en_core_web_sm")
+    return NerFilter.load("en_core_web_sm")
+
+
+@pytest.mark.parametrize(
+    ("question", "label"),
+    [
+        ("Who was king when it fell?", "PERSON"),
+        ("In what year did it fall?", "DATE"),
+        ("WHERE is it?", "GPE"),
+        ("How many fell?", "CARDINAL"),
+        ("Which company fell?", "ORG"),
+    ],
+)
+def test_the_first_class_that_matches_decides(question, label):
+    assert label in wanted_labels(question)
+
+
+def test_keywords_are_whole_words():
+    assert wanted_labels("Is the whole thing elsewhere?") == set()
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(1, 3), st.sampled_from(["", "DATE", "GPE"])), min_size=1, max_size=6
+    )
+)
+def test_reweighting_agrees_with_the_rules_span_by_span(runs):
+    entities, tokens = [], 0
+    for length, label in runs:
+        entities += [Entity(tokens, tokens + length, label)] if label else []
+        tokens += length
+    scores = np.random.default_rng(0).normal(size=(tokens, 5))
+    assert (reweight(scores, entities, {"DATE"}, Weights(1, 1, 1, 1)) == scores).all()
+
+    gains = reweight(scores, entities, {"DATE"}, Weights(2, 3, 5, 7)) - scores
+    for first in range(tokens):
+        for last in range(first, min(tokens, first + 5)):
+            labels = [e.label for e in entities if e.start <= last and e.end > first]
+            ends = sum(
+                e.start <= t < e.end for e in entities if e.label == "GPE" for t in (first, last)
+            )
+            factor = (
+                2**ends
+                * 3 ** ("DATE" in labels)
+                * 5 ** (not labels)
+                * 7 ** (labels.count("DATE") > 1)
+            )
+            assert math.exp(gains[first, last - first]) == pytest.approx(factor, rel=1e-5)
+
+
+def test_weights_of_one_change_nothing_and_strong_ones_pick_the_entity(reader, ner):
+    pair = "Who was there?", "It rained\n\nall day in 1840, and Mr. John Smith stayed inside."
+    plain = reader.top_answers(*pair)
+    reader.ner = replace(ner, weights=Weights(1, 1, 1, 1))
+    assert reader.top_answers(*pair) == plain
+    reader.ner = replace(ner, weights=Weights(1e-9, 1e9, 1e-9, 1))
+    assert {"John", "Smith"} & set(reader.answer(*pair).text.split())
+
+
+def test_only_the_ner_runs_once_for_each_passage_that_needs_it(reader, ner, monkeypatch):
+    assert ner.pipeline.pipe_names == ["ner"]
+    seen, make_doc = [], ner.pipeline.make_doc
+    monkeypatch.setattr(ner.pipeline, "make_doc", lambda text: seen.append(text) or make_doc(text))
+    reader.ner = ner
+    reader.answer_many([("Who?", MILL), ("Why?", "Nobody knows."), ("When?", MILL)])
+    assert seen == [MILL]
+
+
+def test_the_flag(cli, ner, home, checkpoint):
+    flags = ["--checkpoint", checkpoint, "--ner-filter", "--ner-model", "en_core_web_sm", "--json"]
+    [result] = json.loads(cli("test", home / "questions.json", *flags).out).values()
+    assert result["f1"] == 100
+
+
+def test_a_missing_model_gives_the_commands_that_install_it(refused, checkpoint):
+    message = refused(
+        "test", "sample", "--checkpoint", checkpoint, "--ner-filter", "--ner-model", "xx_no"
+    )
+    assert "python -m spacy download xx_no" in message
+    assert "conda-forge spacy-model-xx_no" in message

@@ -1,0 +1,54 @@
+import string
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from preprocess.records import Mark
+from preprocess.tokens import locate, token_span, tokenize
+
+TEXT = st.text(string.ascii_letters + "019 \n\r\t\u00a0.,'’“-–()[]$é\u0301😀\ud800", max_size=60)
+
+
+@given(TEXT)
+def test_tokens_cover_all_but_white_space_in_order(text):
+    tokens = tokenize(text)
+    assert "".join(text[start:end] for start, end in tokens.offsets) == "".join(text.split())
+    assert all(word.strip() == word != "" for word in tokens.words)
+
+
+@given(TEXT, st.data())
+def test_alignment_is_the_smallest_cover(text, data):
+    start = data.draw(st.integers(0, len(text)))
+    end = data.draw(st.integers(start + 1, len(text) + 1))
+    offsets = tokenize(text).offsets
+    touching = [i for i, (first, last) in enumerate(offsets) if first < end and last > start]
+    assert list(range(*token_span(offsets, start, end))) == touching
+
+
+def test_an_answer_that_begins_mid_token_takes_the_whole_token():
+    assert token_span(tokenize("The\n\nunhappy king").offsets, 7, 12) == (1, 2)
+
+
+def test_typography_does_not_change_words():
+    assert tokenize("Zoe\u0308’s\u200b “café”").words == tokenize('Zoë\'s "café"').words
+
+
+def test_ranges_and_footnotes_are_split():
+    assert tokenize("1914–18 ended.[2]").words == ["1914", "–", "18", "ended", ".", "[", "2", "]"]
+
+
+@pytest.mark.parametrize(
+    ("mark", "span"),
+    [
+        (Mark("one", 7), (7, 10)),
+        (Mark("one", 14), (16, 19)),
+        (Mark("one", 999), (16, 19)),
+        (Mark("one"), (7, 10)),
+        (Mark("MONEY"), (0, 5)),
+        (Mark("one and one"), (7, 19)),
+        (Mark("two", 3), None),
+    ],
+)
+def test_wrong_offsets_move_to_the_nearest_occurrence(mark, span):
+    assert locate("money: one\r\nand one", mark) == span

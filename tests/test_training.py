@@ -1,0 +1,147 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from tensorboard import plugin_util
+
+from bidaf import Reader
+from bidaf.checkpoint import Checkpoint
+from bidaf.config import PRESETS, TrainConfig
+from bidaf.training import learner as learner_module
+from bidaf.training.batching import Batches
+from bidaf.training.dashboard import table
+from bidaf.training.learner import Learner
+from bidaf.training.team import Team
+from tests.helpers import MILL, SMALL, curve, events, flat, small_model, write
+
+
+@pytest.fixture
+def train(home):
+    return ["train", "--data", home / "prepared", *SMALL]
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_one_step_leaves_a_checkpoint_that_test_finds(cli, train, preset):
+    assert cli(*train, "--preset", preset, "--combine", "80/20", "--max-steps", 1).code == 0
+    result = cli("test", "sample")
+    assert result.code == 0
+    assert f"Using checkpoints/{preset}-80-20/best.pt" in result.err
+
+
+def test_the_saved_weights_are_the_averaged_ones_that_validation_scored(cli, train, home):
+    cli(*train, "--name", "run", "--max-steps", 1, "--learning-rate", 0.1)
+    best, last = (Checkpoint.load(Path("checkpoints/run", name)) for name in ("best.pt", "last.pt"))
+    assert torch.equal(best.model.start.weight, last.model.start.weight)
+    assert not torch.equal(
+        best.model.start.weight, last.training["state"]["weights"]["start.weight"]
+    )
+    [result] = json.loads(cli("test", home / "questions.json", "--json").out).values()
+    assert result["f1"] == best.training["history"][-1]["f1"]
+
+
+def test_the_dashboard(checkpoint):
+    run = checkpoint.parent
+    tags = events(run).Tags()
+    assert {"train/examples_per_second", "validation/exact_match"} <= set(tags["scalars"])
+    assert "attention/1" in tags["images"]
+    assert "predictions/text_summary" in tags["tensors"]
+    assert events(run).PluginTagToContent("hparams")
+    assert curve(run, "validation/f1")[-1] == (60, 100)
+    rates = [rate for _, rate in curve(run, "train/learning_rate")]
+    assert rates[0] < rates[10] == rates[30] == pytest.approx(0.02)
+    assert rates[45] == pytest.approx(0.01)
+
+
+def test_users_text_stays_text_in_tensorboard():
+    page = plugin_util.markdown_to_safe_html(table(["A"], [["<b>x</b> *y* ![z](u)\n\n# h | `c`"]]))
+    assert "<td>&lt;b&gt;x&lt;/b&gt; *y* ![z](u)  # h | `c`</td>" in page
+
+
+def test_a_name_is_never_reused(cli, refused, train):
+    for _ in range(2):
+        cli(*train, "--max-steps", 1)
+    assert sorted(p.name for p in Path("checkpoints").iterdir()) == [
+        "classic-concat",
+        "classic-concat-2",
+    ]
+    assert "--resume" in refused(*train, "--name", "classic-concat")
+
+
+def test_resume_refuses_other_settings_and_data(cli, refused, home):
+    assert "no run to resume" in refused("train", "--resume")
+    shutil.copytree(home / "checkpoints", "checkpoints")
+    resume = ["train", "--resume", "--data", home / "prepared"]
+    assert "--hidden-size 8, which cannot become 9" in refused(*resume, "--hidden-size", 9)
+    assert "--preset classic" in refused(*resume, "--preset", "best")
+    assert "from step 60 of 60" in cli(*resume, "--max-steps", 60).err
+    cli("setup", "--train", "sample", "--vectors", "none")
+    assert "not the data" in refused("train", "--resume", "--data", "data/prepared")
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--batch-size", 0], "--batch-size must be at least 1"),
+        (["--dropout", "nan"], "--dropout must be"),
+        (["--epochs", 0], "needs --max-steps"),
+        (["--combine", "sum"], "none, 80-20, highway, concat"),
+        (["--device", "toaster"], "not available"),
+        (["--hidden-size", "big"], "invalid int"),
+    ],
+)
+def test_bad_flags(refused, train, flags, cause):
+    assert cause in refused(*train, *flags)
+    assert not Path("checkpoints").exists()
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoints(
+    refused, train, monkeypatch
+):
+    step = Learner.learn
+
+    def learn(self, *arguments):
+        if self.step == 2:
+            monkeypatch.setattr(
+                learner_module, "span_loss", lambda logits, _: logits.sum() * torch.nan
+            )
+        return step(self, *arguments)
+
+    monkeypatch.setattr(Learner, "learn", learn)
+    assert "step 3: the loss is nan" in refused(*train, "--name", "run")
+    assert Checkpoint.load(Path("checkpoints/run/last.pt")).training["step"] == 2
+    assert Reader.load("checkpoints/run").answer("Who?", MILL).score > 0
+
+
+def test_fine_tuning_keeps_what_was_learned_and_learns_new_words(cli, refused, checkpoint, reader):
+    context = "Quokkas eat leaves. Quokkas live on Rottnest, and Rottnest is an island."
+    write("q.json", flat(context, "Where do quokkas live?", answers=["Rottnest"]))
+    cli("setup", "--train", "q.json", "--dev", "q.json", "--vectors", "none", "--alphabet", "data")
+    tune = ["train", "--init", checkpoint]
+    assert "cannot become" in refused(*tune, "--hidden-size", 9)
+
+    cli(*tune, "--name", "frozen", "--max-steps", 1, "--learning-rate", 0)
+    frozen = Reader.load("checkpoints/frozen")
+    assert "quokkas" in set(frozen.vocabulary.words) - set(reader.vocabulary.words)
+    for pair in [("Who built the mill?", MILL), ("Where?", context)]:
+        assert frozen.answer(*pair) == reader.answer(*pair)
+
+    cli(*tune, "--name", "tuned", "--max-steps", 30, "--learning-rate", 0.02)
+    assert (
+        Reader.load("checkpoints/tuned").answer("Where do quokkas live?", context).text
+        == "Rottnest"
+    )
+
+
+def test_splitting_a_batch_between_workers_leaves_the_gradient_alone(data, monkeypatch):
+    gradients = []
+    for workers in (1, 3):
+        monkeypatch.setattr(learner_module, "worker_count", lambda _, workers=workers: workers)
+        torch.manual_seed(0)
+        model, config = small_model(data.vocabulary, dropout=0), TrainConfig()
+        learner = Learner(model, config, 1, Team(torch.device("cpu")))
+        collate = Reader(learner.average, data.vocabulary).collator(data.train_lexicon)
+        learner.learn(Batches(data, model.config, config)[0], collate)
+        gradients.append([parameter.grad for parameter in model.parameters()])
+    torch.testing.assert_close(*gradients)

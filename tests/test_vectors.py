@@ -1,0 +1,98 @@
+import gzip
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from preprocess import vectors
+from preprocess.errors import InputError
+from preprocess.vectors import NO_VECTORS, load_vectors
+from preprocess.vocabulary import PADDING, UNKNOWN, Vocabulary
+
+TEXT = "new york 1 2\nMill 3 4\nmill 9 9\n. . . 5 6\n1840 7 8\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TEXT.encode(),
+        gzip.compress(TEXT.encode()),
+        f"5 2\n{TEXT}".encode(),
+        TEXT.replace("\n", " \r\n\r\n").encode("utf-8-sig"),
+        TEXT.replace(" ", "\t").replace("\n", "\r").encode(),
+    ],
+    ids=["plain", "gzip", "word2vec", "windows", "tabs"],
+)
+def test_layouts(content):
+    Path("v.txt").write_bytes(content)
+    found, _ = load_vectors("v.txt")
+    assert found.words == ["new york", "mill", ". . .", "1840"]
+    assert found.table.tolist() == [[0, 0], [1, 2], [3, 4], [5, 6], [7, 8]]
+
+
+def test_gloves_zip_gives_the_width_that_was_named():
+    Path("data").mkdir()
+    with zipfile.ZipFile("data/glove.6B.zip", "w") as archive:
+        archive.writestr("glove.6B.50d.txt", "a 1 2\n")
+        archive.writestr("glove.6B.100d.txt", "a 1 2 3\n")
+    assert load_vectors("glove.6B.50d")[0].width == 2
+    assert load_vectors("data/glove.6B.zip")[0].width == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a 1 2\nb 1\n", "line 2: expected a word and 2 numbers, found 1"),
+        ("a 1 2\nb 1 2 3\n", "line 2: expected a word and 2 numbers, found 3"),
+        ("a 1 2\nb x 2\n", "line 2: expected"),
+        ("a 1 2\nb nan 2\n", "line 2: a number is too large or not finite"),
+        ("1 3\na 1 2\n", "line 2: expected a word and 3"),
+        ("3 2\na 1 2\n", "promises 3 words"),
+        ("<html>\n", "line 1"),
+        ("", "empty"),
+    ],
+)
+def test_faults(text, cause):
+    Path("v.txt").write_text(text)
+    with pytest.raises(InputError, match=f"v.txt: .*{cause}"):
+        load_vectors("v.txt")
+
+
+def test_text_is_parsed_once_until_it_changes(monkeypatch):
+    Path("v.txt").write_text("a 1 2\n")
+    load_vectors("v.txt")
+    with monkeypatch.context() as patch:
+        patch.delattr(vectors, "_parse")
+        assert load_vectors("v.txt")[0].table[1].tolist() == [1, 2]
+    Path("v.txt").write_text("a 1 23\n")
+    assert load_vectors("v.txt")[0].table[1].tolist() == [1, 23]
+
+
+def test_a_spacy_pipeline(monkeypatch):
+    import spacy
+
+    pipeline = spacy.blank("en")
+    pipeline.vocab.set_vector("Mill", np.array([1, 2], np.float32))
+    monkeypatch.setattr(spacy, "load", lambda *_, **__: pipeline)
+    found, _ = load_vectors("spacy")  # any installed package's name reaches spacy.load
+    assert (found.words, found.table.tolist()) == (["mill"], [[0, 0], [1, 2]])
+
+
+def test_char_ids_are_a_to_z():
+    lexicon = Vocabulary([], NO_VECTORS).lexicon(["", "cat", "Cat", "1999", "z" * 30])
+    assert lexicon.char_ids[1:4, :4].tolist() == [[3, 1, 20, 0], [3, 1, 20, 0], [0, 0, 0, 0]]
+    assert lexicon.char_ids[4].tolist() == [26] * 24
+
+
+def test_an_alphabet_from_the_data_keeps_case_and_digits():
+    vocabulary = Vocabulary.fit({"Aa1": 1}, NO_VECTORS, "data", 3)
+    assert vocabulary.lexicon(["", "Aa1"]).char_ids[1].tolist() == [2, 3, 1]
+
+
+def test_a_word_unseen_in_training_is_not_padding_and_keeps_its_vector():
+    Path("v.txt").write_text(TEXT)
+    vocabulary = Vocabulary.fit({"the": 2}, load_vectors("v.txt")[0], "a-z", 24)
+    lexicon = vocabulary.lexicon(["", "The", "MILL", "zzz"])
+    assert lexicon.word_ids.tolist() == [PADDING, 2, UNKNOWN, UNKNOWN]
+    assert vocabulary.vectors.table[lexicon.vector_ids[2:]].tolist() == [[3, 4], [0, 0]]
