@@ -65,9 +65,11 @@ PRESETS: dict[str, dict[str, Any]] = {
         "char_size": 48,
         "learned_words": 1000,
         "match_features": True,
-        "dropout": 0.1,
+        "dropout": 0.15,
         "word_dropout": 0.05,
         "learning_rate": 5e-3,
+        "epochs": 5,
+        "excerpts": 0.87,
     },
     "best": {
         "hidden_size": 64,

@@ -4,12 +4,14 @@ import ctypes
 import mmap
 import os
 import platform
-import sys
-from functools import cache
 
 import torch
 
 from preprocess.errors import InputError
+
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_MXFAST, _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = 1, -1, -4, -8  # from malloc.h
+_MADV_HUGEPAGE = 14
 
 
 def choose_device(name: str = "auto") -> torch.device:
@@ -27,26 +29,24 @@ def tune_process() -> None:
     """For commands only: a library should not change the process that imports it."""
     # oneDNN would keep LSTM kernels for 1,024 shapes, and with them a gigabyte of heap.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
-    if sys.platform == "linux" and platform.libc_ver()[0] == "glibc":
-        _keep_freed_memory()
+    if _GLIBC:
+        # Keep freed memory in one heap. By default glibc hands each large tensor back to the
+        # system, and the next one is paid for in page faults.
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+        _GLIBC.mallopt(_M_MMAP_MAX, 0)
+        _GLIBC.mallopt(_M_ARENA_MAX, 1)
+        _GLIBC.mallopt(_M_MXFAST, 0)  # small leftovers would keep large holes from joining
+        refresh_heap()
 
 
-@cache
-def _keep_freed_memory() -> None:
-    """By default glibc returns each large tensor to the system, to be faulted in again."""
-    libc = ctypes.CDLL(None)
-    trim_threshold, mmap_max, arena_max, fast_bins = -1, -4, -8, 1  # from malloc.h
-    for option, value in [
-        (trim_threshold, 2**31 - 1),
-        (mmap_max, 0),
-        (arena_max, 1),
-        (fast_bins, 0),
-    ]:
-        libc.mallopt(option, value)
-
-    # Grow the heap once and ask for huge pages there. It takes no memory until it is used.
-    size, huge_pages = 3 * 2**29, 14  # MADV_HUGEPAGE
-    libc.malloc.restype = ctypes.c_void_p
-    if block := libc.malloc(size):
-        libc.madvise(ctypes.c_void_p(block - block % mmap.PAGESIZE), size, huge_pages)
-        libc.free(ctypes.c_void_p(block))
+def refresh_heap() -> None:
+    """Give back the holes that changing shapes leave in the heap, so that memory stays flat."""
+    if not _GLIBC:
+        return
+    _GLIBC.malloc_trim(0)
+    # Grow the heap again at once, and ask for huge pages there. Until used, they cost nothing.
+    size = 2**30
+    _GLIBC.malloc.restype = ctypes.c_void_p
+    if block := _GLIBC.malloc(size):
+        _GLIBC.madvise(ctypes.c_void_p(block - block % mmap.PAGESIZE), size, _MADV_HUGEPAGE)
+        _GLIBC.free(ctypes.c_void_p(block))

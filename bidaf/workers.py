@@ -16,8 +16,7 @@ from typing import TypeVar
 import torch
 
 MAX_WORKERS = 4  # more would leave each too few rows for an efficient matrix product
-# Passage tokens in one part. Bounds the network's memory, whatever the batch size.
-CPU_TOKENS, GPU_TOKENS = 3_000, 100_000
+GPU_SCALE = 20  # a GPU has the memory for larger parts, and needs them to be busy
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -27,9 +26,12 @@ def worker_count(device: torch.device) -> int:
     return min(torch.get_num_threads(), MAX_WORKERS) if device.type == "cpu" else 1
 
 
-def split(lengths: list[int], device: torch.device, multiple: int = 1) -> list[slice]:
-    """Cut a batch evenly into the fewest parts that fit, rounded up to a `multiple`."""
-    budget = CPU_TOKENS if device.type == "cpu" else GPU_TOKENS
+def split(lengths: list[int], tokens: int, device: torch.device, multiple: int = 1) -> list[slice]:
+    """Cut a batch evenly into parts of about `tokens` at most, so that memory has a bound.
+
+    The number of parts is the smallest `multiple` that does.
+    """
+    budget = tokens if device.type == "cpu" else tokens * GPU_SCALE
     count = min(len(lengths), -(-len(lengths) * max(lengths) // (budget * multiple)) * multiple)
     return [slice(*pair) for pair in pairwise(len(lengths) * i // count for i in range(count + 1))]
 

@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from bidaf import Reader
+from bidaf.inference.scoring import TOKENS_PER_PART
 from bidaf.inference.spans import best_spans, span_scores
 from bidaf.model.network import Output
 from bidaf.model.windows import windows
-from bidaf.workers import CPU_TOKENS, side_by_side
+from bidaf.workers import side_by_side
 from tests.helpers import CAFE, MILL, small_model
 
 LOGITS = arrays(
@@ -77,7 +78,7 @@ def test_an_answer_anywhere_in_a_long_passage_is_found_in_bounded_memory(data, p
     answer = Reader(model, data.vocabulary, batch_size=500).answer("Who?", passage)
     assert (answer.text, answer.start) == ("Ada Finch", 2 * place)
     assert answer.score > 0.9
-    assert max(sizes) < 1.1 * CPU_TOKENS
+    assert max(sizes) < 1.1 * TOKENS_PER_PART
 
 
 def test_batches_change_nothing(data):

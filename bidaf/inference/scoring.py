@@ -13,6 +13,8 @@ from bidaf.model.windows import Window, windows
 from bidaf.workers import side_by_side, split, worker_count
 from preprocess.corpus import Corpus
 
+TOKENS_PER_PART = 10_000
+
 
 class _Row(NamedTuple):
     question: int
@@ -29,7 +31,7 @@ def passage_logits(
         rows = _rows(corpus, model.config.window, batch_size)
         while batch := list(islice(rows, batch_size)):
             lengths = [row.window.end - row.window.start for row in batch]
-            yield from (batch[part] for part in split(lengths, collate.device))
+            yield from (batch[part] for part in split(lengths, TOKENS_PER_PART, collate.device))
 
     @torch.inference_mode()
     def score(rows: list[_Row]) -> Iterator[tuple[_Row, np.ndarray]]:

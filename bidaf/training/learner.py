@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from bidaf.config import TrainConfig
+from bidaf.hardware import refresh_heap
 from bidaf.model import dropout
 from bidaf.model.batch import Collator
 from bidaf.model.network import BiDAF, span_loss
@@ -17,7 +18,9 @@ from bidaf.workers import side_by_side, split, worker_count
 from preprocess.errors import InputError
 
 WARM_UP_STEPS = 100
+REFRESH_STEPS = 25
 MAX_GRADIENT_NORM = 5.0
+TOKENS_PER_PART = 2_600  # at hidden size 100, the backward pass keeps about 120 KB for each
 
 
 class Learner:
@@ -49,6 +52,8 @@ class Learner:
         if not torch.nn.utils.get_total_norm(self.model.parameters()).isfinite():
             self._diverged("the weights are no longer finite")
         self.step += 1
+        if self.step % REFRESH_STEPS == 0:
+            refresh_heap()
 
         # The average forgets quickly at first, or the random start would linger in it.
         decay = min(self.config.average_decay, self.step / (self.step + 9))
@@ -69,7 +74,7 @@ class Learner:
         share = sorted(share or examples[:1], key=lambda example: len(example.passage))
         device, alone = self.team.device, self.team.size == 1
         workers = worker_count(device) if alone else 1
-        parts = split([len(example.passage) for example in share], device, multiple=workers)
+        parts = split([len(example.passage) for example in share], TOKENS_PER_PART, device, workers)
 
         def loss_of(part: slice) -> torch.Tensor:
             # Seeded by its place in the run, so that resuming needs no saved random state.
