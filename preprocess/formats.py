@@ -189,6 +189,8 @@ def _marks(answers: Any) -> tuple[Mark, ...]:
 
 
 def _offset(value: Any) -> int | None:
+    if type(value) is int and value >= 0:
+        return value
     if value is None or str(value) in ("", "nan"):  # pandas writes a gap as NaN
         return None
     if not re.fullmatch(r"-?\d{1,18}(\.0*)?", str(value).strip()):
@@ -207,6 +209,8 @@ def _detected(record: Any, context: str) -> Mark:
         raise InputError("field 'char_spans' should hold [first, last] pairs")
     first, last = map(_offset, spans[0])
     found = "" if first is None or last is None else context[first : last + 1]
+    if found == text:
+        return Mark(text, first)
     found_core, text_core = (re.sub(r"\b(a|an|the)\b|\W", "", s.lower()) for s in (found, text))
     return Mark(found if found_core and found_core == text_core else text, first)
 

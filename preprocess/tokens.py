@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -31,21 +30,32 @@ def plain(text: str) -> str:
 
 
 @cache
-def _spacy_tokenizer() -> Callable[[str], Any]:
-    import spacy  # here, so that training never loads it
+def _spacy_tokenizer() -> Any:
+    # Here, so that training never loads spaCy.
+    from spacy import util
+    from spacy.lang.en import English
+    from spacy.tokenizer import Tokenizer
+    from spacy.vocab import Vocab
 
-    english = spacy.blank("en")
-    tokenizer: Any = english.tokenizer
-    infixes = [*(english.Defaults.infixes or []), *_INFIXES]
-    tokenizer.infix_finditer = spacy.util.compile_infix_regex(infixes).finditer
-    return tokenizer
+    rules: Any = English.Defaults
+    return Tokenizer(
+        Vocab(),  # English's own works out some twenty attributes of each new word
+        rules=rules.tokenizer_exceptions,
+        prefix_search=util.compile_prefix_regex(rules.prefixes).search,
+        suffix_search=util.compile_suffix_regex(rules.suffixes).search,
+        infix_finditer=util.compile_infix_regex([*rules.infixes, *_INFIXES]).finditer,
+        url_match=rules.url_match,
+    )
 
 
 @lru_cache(maxsize=2**17)
 def _split(chunk: str) -> tuple[tuple[str, int, int], ...]:
+    tokenizer = _spacy_tokenizer()
+    if chunk.isascii() and chunk.isalpha() and chunk not in tokenizer.rules:
+        return ((chunk, 0, len(chunk)),)  # no rule of spaCy's splits plain letters
     return tuple(
         (unicodedata.normalize("NFC", token.text), token.idx, token.idx + len(token))
-        for token in _spacy_tokenizer()(plain(chunk))
+        for token in tokenizer(plain(chunk))
     )
 
 

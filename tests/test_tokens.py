@@ -30,6 +30,13 @@ def test_an_answer_that_begins_mid_token_takes_the_whole_token():
     assert token_span(tokenize("The\n\nunhappy king").offsets, 7, 12) == (1, 2)
 
 
+def test_plain_prose_is_tokenised_as_spacy_does():
+    import spacy
+
+    text = "Dr. Ng cannot pay $3.50, and I dont think that it's U.S. law (yet)!"
+    assert tokenize(text).words == [token.text for token in spacy.blank("en")(text)]
+
+
 def test_typography_does_not_change_words():
     assert tokenize("Zoe\u0308’s\u200b “café”").words == tokenize('Zoë\'s "café"').words
 

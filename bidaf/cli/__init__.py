@@ -1,6 +1,7 @@
 """The `bidaf` command. Each module adds its flags, and imports torch only once it runs."""
 
 import argparse
+import gc
 import io
 import logging
 import os
@@ -45,6 +46,7 @@ def main(argv: list[str] | None = None) -> int:
         command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv)
 
+    gc.set_threshold(100_000)  # imports and parsing make millions of objects, and few cycles
     if isinstance(sys.stdout, io.TextIOWrapper):  # an answer may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     handler = logging.StreamHandler()

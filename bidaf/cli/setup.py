@@ -1,6 +1,8 @@
 """Tokenise question files and look up word vectors, into a folder that training reads."""
 
 import argparse
+import sys
+from importlib import import_module
 from pathlib import Path
 
 from bidaf.evaluation.metrics import mean, score_answer
@@ -45,6 +47,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     if not 1 <= arguments.max_chars <= 100:
         raise InputError(f"--max-chars must be from 1 to 100, not {arguments.max_chars}")
+    _import_spacy_without_torch()
     data, alignment = prepare(
         [data_path(source, "train") for source in arguments.train],
         data_path(arguments.dev, "dev") if arguments.dev else None,
@@ -75,3 +78,11 @@ def run(arguments: argparse.Namespace) -> None:
     report["Written to"] = printable(str(arguments.out))
     for name, value in report.items():
         print(f"{name:<22}{value}")
+
+
+def _import_spacy_without_torch() -> None:
+    """spaCy loads torch if it can, which would be a third of this command's time."""
+    if "torch" not in sys.modules:
+        sys.modules["torch"] = None  # type: ignore[assignment]
+        import_module("spacy")
+        del sys.modules["torch"]

@@ -32,8 +32,10 @@ def score_answer(prediction: str | None, references: Sequence[str]) -> Score:
     words = normalise(prediction)
     if not references:
         return Score(100.0 * (not words), 100.0 * (not words))
-    golds = [normalise(reference) for reference in references]
-    return Score(100.0 * (words in golds), 100.0 * max(_f1(words, gold) for gold in golds))
+    golds = [normalise(reference) for reference in set(references)]
+    if words in golds:
+        return Score(100.0, 100.0 * bool(words))
+    return Score(0.0, 100.0 * max(_f1(words, gold) for gold in golds))
 
 
 def _f1(words: list[str], gold: list[str]) -> float:
