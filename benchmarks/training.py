@@ -31,7 +31,7 @@ def main(prepared: str, preset: str, steps: str, checkpoint: str) -> None:
     device, data = choose_device(), load_prepared(Path(prepared))
     # Whole passages and equal batches, as the peers are timed.
     settings = {"epochs": 1, "batch_size": 64, "excerpts": 0.0}
-    run = from_scratch(Path(checkpoint).parent, data, preset, settings, Team(device))
+    run = from_scratch(data, preset, settings, Team(device))
     operations = []
 
     def count(layer: BiLSTM, inputs: tuple[torch.Tensor, torch.Tensor]) -> None:

@@ -77,7 +77,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "match_features": True,
         "word_dropout": 0.05,
         "learning_rate": 4e-3,
-        "epochs": 8,
+        "epochs": 6,
+        "excerpts": 0.9,
         "decoys": 0.15,
     },
 }

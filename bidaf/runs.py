@@ -1,6 +1,7 @@
 """Run folders: naming a new one, and finding the newest."""
 
 import logging
+from contextlib import suppress
 from itertools import count
 from os import PathLike
 from pathlib import Path
@@ -34,10 +35,12 @@ def checkpoint_file(name: str | PathLike[str]) -> Path:
 
 
 def new_run(save_dir: Path, name: str | None, stem: str) -> Path:
-    """A folder that holds no run. Without a `name`, the first free of stem, stem-2, stem-3..."""
+    """Claim a new folder. Without a `name`, the first free of stem, stem-2, stem-3..."""
+    save_dir.mkdir(parents=True, exist_ok=True)
     names = [name] if name else (stem if n == 1 else f"{stem}-{n}" for n in count(1))
     for folder in (save_dir / candidate for candidate in names):
-        if not any(folder.glob("*.pt")):
+        with suppress(FileExistsError):  # one step, as two runs may start at the same moment
+            folder.mkdir(parents=True)
             return folder
     raise InputError(f"{folder}: this run exists; add --resume, choose another --name or delete it")
 

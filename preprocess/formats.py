@@ -89,21 +89,21 @@ class _FileReader:
     def read(self, record: Any) -> None:
         if not isinstance(record, dict):
             raise InputError("expected a JSON object")
-        if "data" in record:
+        if "qas" in record:
+            self.paragraph(record, field(record, "title", str, required=False))
+        elif "question" in record:
+            self.flat(record)
+        elif "paragraphs" in record:
+            self.article(record)
+        elif "data" in record:
             for number, article in enumerate(field(record, "data", list), 1):
                 with within(f"article {number}"):
                     flat = isinstance(article, dict) and "question" in article
                     self.flat(article) if flat else self.article(article)
-        elif "paragraphs" in record:
-            self.article(record)
-        elif "qas" in record:
-            self.paragraph(record, field(record, "title", str, required=False))
         elif "questions" in record:
             for number, question in enumerate(field(record, "questions", list), 1):
                 with within(f"question {number}"):
                     self.bioasq(question)
-        elif "question" in record:
-            self.flat(record)
         elif "header" not in record:
             raise InputError("missing field: expected 'data', 'qas', 'question' or 'questions'")
 

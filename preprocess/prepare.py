@@ -44,6 +44,9 @@ def prepare(
     train, dev = (passages, read_passages(dev_file)) if dev_file else hold_out(passages)
     if not train:
         raise InputError(f"{names}: too few passages to hold some out; name a --dev file")
+    vectors, vector_file = load_vectors(vector_source)
+    sources += filter(None, [vector_file])
+
     train_corpus, dev_corpus = Corpus.of(train, progress=True), Corpus.of(dev, progress=True)
     spans, alignment = align(train, train_corpus)
     if not alignment.answers:
@@ -52,8 +55,6 @@ def prepare(
     if all(answers is None for answers in dev_answers):
         raise InputError(f"{dev_file or names}: no validation question has a gold answer")
 
-    vectors, vector_file = load_vectors(vector_source)
-    sources += filter(None, [vector_file])
     counts = dict(zip(train_corpus.words, train_corpus.counts().tolist(), strict=True))
     vocabulary = Vocabulary.fit(counts, vectors, alphabet, max_chars)
     origin = [source.sha256 for source in sources], len(train_files), vectors.table.shape

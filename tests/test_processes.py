@@ -32,6 +32,15 @@ def interrupt(command, number, after):
     return process.returncode
 
 
+def run_with_room(command, size):
+    """The system refuses writes past `size` bytes of a file, as a full disk would."""
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    return subprocess.run(command, capture_output=True, text=True, preexec_fn=limit, timeout=120)
+
+
 def weights(name):
     last = Checkpoint.load(Path("checkpoints", name, "last.pt"))
     return last.model.state_dict(), last.training["state"]["weights"]
@@ -49,12 +58,7 @@ def test_a_run_stopped_in_every_way_ends_bit_for_bit_as_one_never_stopped(cli, h
     assert interrupt(resume, signal.SIGKILL, after=saved_step()) == -9
 
     step, room = saved_step(), LAST.stat().st_size // 2
-    full = subprocess.run(
-        resume,
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
-    )
+    full = run_with_room(resume, room)
     assert full.returncode == 1
     assert full.stderr.splitlines()[1:] == [f"error: {LAST}: File too large"]
     assert 0 < saved_step() == step < 120
@@ -64,6 +68,16 @@ def test_a_run_stopped_in_every_way_ends_bit_for_bit_as_one_never_stopped(cli, h
     for tag in ("train/loss", "train/learning_rate", "validation/f1"):
         assert curve("checkpoints/run", tag) == curve("checkpoints/whole", tag)
     assert not list(LAST.parent.glob(".*"))
+
+
+def test_a_disk_that_fills_under_tensorboard_gives_one_line(home):
+    flags = ["--data", str(home / "prepared"), *SMALL, "--hidden-size", "1", "--max-steps", "2000"]
+    full = run_with_room([*TRAIN, *flags, "--name", "run"], 100_000)
+    assert full.returncode == 1
+    assert "Traceback" not in full.stderr
+    assert "File too large" in full.stderr.splitlines()[-1]
+    assert next(LAST.parent.glob("events*")).stat().st_size == 100_000
+    assert saved_step() > 0
 
 
 def test_two_processes_match_one_on_uneven_shards_and_can_resume(cli, home, monkeypatch):

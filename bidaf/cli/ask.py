@@ -1,6 +1,7 @@
 """Ask a question about a text."""
 
 import argparse
+import io
 import json
 import os
 import re
@@ -19,6 +20,7 @@ from preprocess.records import MAX_PASSAGE_CHARS, check_passage, is_blank
 if TYPE_CHECKING:
     from bidaf import Answer
 
+MAX_BYTES = 4 * MAX_PASSAGE_CHARS  # UTF-8 takes up to four bytes a character
 CONTEXT_CHARS = 200  # shown on each side of the answer, where its sentence goes on longer
 # Two characters before the stop, so that the initial in "J. Smith" ends nothing.
 _SENTENCE_END = re.compile(r"(?<=\S\S[.!?]|\S[.!?][\"”])\s+(?![a-z\s])|\n\s*\n")
@@ -55,13 +57,12 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _read_passage(file: str | None) -> str:
-    limit = 4 * MAX_PASSAGE_CHARS  # UTF-8 takes up to four bytes a character
     if file is None or file == "-":
         file = "standard input"
-        passage = decode(sys.stdin.buffer, file, limit)
+        passage = decode(sys.stdin.buffer, file, MAX_BYTES)
     else:
         with open_bytes(Path(file)) as opened:
-            passage = decode(opened, file, limit)
+            passage = decode(opened, file, MAX_BYTES)
     with within(file):
         check_passage(passage)
         if is_blank(passage):
@@ -73,10 +74,11 @@ def _prompt() -> Iterator[str]:
     while True:
         if sys.stdin.isatty():
             print("Question (Ctrl-D to end): ", end="", file=sys.stderr, flush=True)
-        if not (line := sys.stdin.readline()):
+        if not (line := sys.stdin.buffer.readline()):
             return
-        if not is_blank(line):
-            yield line.strip()
+        question = decode(io.BytesIO(line), "standard input", MAX_BYTES).strip()
+        if not is_blank(question):
+            yield question
 
 
 def describe(answer: "Answer", passage: str, colour: bool) -> str:

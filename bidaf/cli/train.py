@@ -58,28 +58,29 @@ def run(arguments: argparse.Namespace) -> int:
         if not team.leads:
             logging.getLogger("bidaf").setLevel(logging.ERROR)
         if arguments.resume:
-            folder = team.from_leader(run_to_resume(arguments.save_dir, arguments.name))
+            folder = team.from_leader(lambda: run_to_resume(arguments.save_dir, arguments.name))
             asked = given | ({"preset": preset} if arguments.preset else {})
             run = start.resume(folder, arguments.data, asked, team)
         else:
             data_dir = arguments.data or PREPARED_DIR
             data = load_prepared(data_dir)
-            stem = f"{preset}-{given.get('combine', ModelConfig.combine)}"
-            stem = "fine-tuned" if arguments.init else stem + "-qlsc" * given.get("qlsc", False)
-            folder = team.from_leader(new_run(arguments.save_dir, arguments.name, stem))
             if arguments.init:
-                init = checkpoint_file(arguments.init)
-                run = start.fine_tune(folder, data, preset, given, team, init)
+                run = start.fine_tune(data, preset, given, team, checkpoint_file(arguments.init))
             else:
-                run = start.from_scratch(folder, data, preset, given, team)
+                run = start.from_scratch(data, preset, given, team)
             run.origin = {"data": str(data_dir), "preset": preset, "given": given}
+            config = run.learner.model.config
+            stem = (
+                f"{'tuned' if arguments.init else preset}-{config.combine}{'-qlsc' * config.qlsc}"
+            )
+            folder = team.from_leader(lambda: new_run(arguments.save_dir, arguments.name, stem))
 
         weights = sum(weight.numel() for weight in run.learner.model.parameters())
         log.info(
             "Training %s from step %d of %d: %s weights on %s",
             *(folder, run.learner.step, len(run.batches), f"{weights:,}", team.device),
         )
-        if signal := run.train(arguments.save_seconds):
+        if signal := run.train(folder, arguments.save_seconds):
             log.warning("Stopped and saved at step %d; add --resume to go on", run.learner.step)
             return 128 + signal
         if team.leads:

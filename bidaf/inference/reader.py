@@ -11,7 +11,7 @@ from bidaf.checkpoint import Checkpoint
 from bidaf.hardware import choose_device
 from bidaf.inference.ner import NerFilter
 from bidaf.inference.scoring import passage_logits
-from bidaf.inference.spans import best_spans, span_scores
+from bidaf.inference.spans import Span, best_spans, span_scores
 from bidaf.model.batch import Collator
 from bidaf.model.network import BiDAF
 from bidaf.runs import checkpoint_file, default_checkpoint
@@ -109,8 +109,10 @@ class Reader:
             scores = span_scores(logits, self.model.config.max_answer_tokens)
             if reweight:
                 scores = reweight(question, scores)
-            ranked = _distinct_answers(scores, texts[passage], corpus.offsets[passage])
-            answers[question] = list(islice(ranked, top_k))
+            # A passage that only repeats itself must not be searched to its end for variety.
+            spans = islice(best_spans(scores), min(100 * top_k, len(scores)))
+            ranked = _distinct_answers(spans, texts[passage], corpus.offsets[passage])
+            answers[question] = list(islice(ranked, min(top_k, len(scores))))
         return answers
 
     def collator(self, lexicon: Lexicon) -> Collator:
@@ -126,9 +128,9 @@ def _checked(question: str, passage: str) -> Passage:
     return Passage(passage, [Question("", question)])
 
 
-def _distinct_answers(scores: np.ndarray, passage: str, offsets: np.ndarray) -> Iterator[Answer]:
+def _distinct_answers(spans: Iterable[Span], passage: str, offsets: np.ndarray) -> Iterator[Answer]:
     seen = set()
-    for span in best_spans(scores):
+    for span in spans:
         start, end = int(offsets[span.start, 0]), int(offsets[span.end - 1, 1])
         text = passage[start:end]
         if text.casefold() not in seen:

@@ -28,9 +28,10 @@ def passage_logits(
     """Each question's index and (2, passage tokens) logits, a passage's questions together."""
 
     def parts() -> Iterator[list[_Row]]:
+        asked = corpus.questions.lengths
         rows = _rows(corpus, model.config.window, batch_size)
         while batch := list(islice(rows, batch_size)):
-            lengths = [row.window.end - row.window.start for row in batch]
+            lengths = [max(row.window.end - row.window.start, asked[row.question]) for row in batch]
             yield from (batch[part] for part in split(lengths, TOKENS_PER_PART, collate.device))
 
     @torch.inference_mode()

@@ -1,16 +1,27 @@
 """Dropout that is repeatable when several threads train parts of one batch."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 import torch
 from torch import Tensor, nn
 
 # Each thread's own source of randomness. Unset, it is torch's global one.
-generator: ContextVar[torch.Generator | None] = ContextVar("generator", default=None)
+_generator: ContextVar[torch.Generator | None] = ContextVar("generator", default=None)
+
+
+@contextmanager
+def seeded_dropout(seed: int, device: torch.device) -> Iterator[None]:
+    token = _generator.set(torch.Generator(device).manual_seed(seed))
+    try:
+        yield
+    finally:
+        _generator.reset(token)
 
 
 def survivors(*shape: int, rate: float, device: torch.device) -> Tensor:
-    return torch.rand(shape, generator=generator.get(), device=device) >= rate
+    return torch.rand(shape, generator=_generator.get(), device=device) >= rate
 
 
 class SequenceDropout(nn.Dropout):

@@ -1,6 +1,7 @@
 """What a run shows in TensorBoard."""
 
 import html
+import threading
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,11 +22,16 @@ if TYPE_CHECKING:
 
 EXAMPLES = 8
 HEAT_MAPS = 3
-HEAT_MAP_TOKENS = 40
+HEAT_MAP_TOKENS = 22  # TensorBoard shows images small
 
 
 class Dashboard:
     def __init__(self, folder: Path, step: int) -> None:
+        # The writer's thread prints a traceback on a full disk. Its error reaches us as well.
+        self._excepthook = threading.excepthook
+        threading.excepthook = lambda failure: (
+            None if isinstance(failure.exc_value, OSError) else self._excepthook(failure)
+        )
         # Purging hides what a killed run logged after its last checkpoint.
         self.writer = SummaryWriter(str(folder), purge_step=step + 1, flush_secs=10)
 
@@ -52,7 +58,7 @@ class Dashboard:
             answer, asked = answers[question][0], corpus.questions[question]
             words = [corpus.words[token] for token in asked]
             gold = " / ".join(dict.fromkeys(data.dev_answers[question] or []))
-            rows.append([" ".join(words), answer.text, gold, f"{answer.score:.2f}"])
+            rows.append([" ".join(words), f"{answer.text} ({answer.score:.2f})", gold])
             if number < HEAT_MAPS:
                 figure = _heat_map(reader, data, question, answer)
                 with warnings.catch_warnings():
@@ -61,14 +67,17 @@ class Dashboard:
                         f"attention/{number + 1}", _pixels(figure), step, dataformats="HWC"
                     )
         self.writer.add_text(
-            "predictions", table(["Question", "Answer", "Gold", "Score"], rows), step
+            "predictions", table(["Question", "Answer (score)", "Gold"], rows), step
         )
 
     def flush(self) -> None:
         self.writer.flush()
 
     def close(self) -> None:
-        self.writer.close()
+        try:
+            self.writer.close()
+        finally:
+            threading.excepthook = self._excepthook
 
 
 def table(header: list[str], rows: list[list[str]]) -> str:
@@ -95,15 +104,15 @@ def _heat_map(reader: Reader, data: Prepared, question: int, answer: Answer) -> 
     tokens, asked = tokens[first : first + HEAT_MAP_TOKENS], asked[:HEAT_MAP_TOKENS]
     weights = attention[0, first : first + len(tokens), : len(asked)].T.cpu().numpy()
 
-    figure = Figure(figsize=(10, 2 + 0.25 * len(asked)), layout="constrained")
+    figure = Figure(figsize=(4.8, 1.6 + 0.17 * len(asked)), layout="constrained")
     axes = figure.subplots()
     axes.imshow(weights, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     for axis, shown, rotation in [(axes.xaxis, tokens, 90), (axes.yaxis, asked, 0)]:
-        labels = [printable(corpus.words[token])[:16] for token in shown]
-        axis.set_ticks(range(len(labels)), labels, rotation=rotation, parse_math=False)
+        labels = [printable(corpus.words[token])[:12] for token in shown]
+        axis.set_ticks(range(len(labels)), labels, rotation=rotation, fontsize=9, parse_math=False)
     for label in axes.get_xticklabels()[start - base - first : end - base - first]:
         label.set(color="firebrick", fontweight="bold")
-    axes.set_title("Each passage word's attention over the question (answer in red)")
+    axes.set_title("Attention over the question (answer in red)", fontsize=9)
     return figure
 
 

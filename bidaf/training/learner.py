@@ -1,16 +1,18 @@
 """One optimiser step, and the state that it changes."""
 
 import copy
+from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any, NoReturn
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from bidaf.config import TrainConfig
 from bidaf.hardware import refresh_heap
-from bidaf.model import dropout
 from bidaf.model.batch import Collator
+from bidaf.model.dropout import seeded_dropout
 from bidaf.model.network import BiDAF, span_loss
 from bidaf.training.batching import Example
 from bidaf.training.team import Team
@@ -18,7 +20,7 @@ from bidaf.workers import side_by_side, split, worker_count
 from preprocess.errors import InputError
 
 WARM_UP_STEPS = 100
-REFRESH_STEPS = 25
+REFRESH_STEPS = 25  # giving back the heap's holes costs a third of a step
 MAX_GRADIENT_NORM = 5.0
 TOKENS_PER_PART = 2_600  # at hidden size 100, the backward pass keeps about 120 KB for each
 
@@ -68,43 +70,53 @@ class Learner:
         )
 
     def _backward(self, examples: list[Example], collate: Collator) -> float:
-        share = examples[self.team.rank :: self.team.size]
+        team = self.team
+        share = examples[team.rank :: team.size]
         weight = 1 / len(examples) if share else 0.0
         # A process with no share still runs one example, at no weight, or the others would wait.
         share = sorted(share or examples[:1], key=lambda example: len(example.passage))
-        device, alone = self.team.device, self.team.size == 1
-        workers = worker_count(device) if alone else 1
-        parts = split([len(example.passage) for example in share], TOKENS_PER_PART, device, workers)
+        workers = worker_count(team.device) if team.size == 1 else 1
+        lengths = [max(len(example.passage), len(example.question)) for example in share]
+        parts = split(lengths, TOKENS_PER_PART, team.device, workers)
 
-        def loss_of(part: slice) -> torch.Tensor:
+        def loss_of(part: slice) -> Tensor:
             # Seeded by its place in the run, so that resuming needs no saved random state.
-            place = [self.config.seed, self.step, self.team.rank, part.start]
+            place = [self.config.seed, self.step, team.rank, part.start]
             seed = int(np.random.SeedSequence(place).generate_state(1)[0])
-            dropout.generator.set(torch.Generator(device).manual_seed(seed))
             batch = collate([e.passage for e in share[part]], [e.question for e in share[part]])
-            targets = torch.tensor([e.target for e in share[part]], device=device)
-            return span_loss(self._network(batch).logits, targets) * weight
+            targets = torch.tensor([e.target for e in share[part]], device=team.device)
+            with seeded_dropout(seed, team.device):
+                return span_loss(self._network(batch).logits, targets) * weight
 
-        def gradients_of(part: slice) -> tuple[torch.Tensor, tuple[torch.Tensor, ...]]:
+        if team.size == 1:
+            return self._backward_in_threads(loss_of, parts, workers).item()
+        total = torch.zeros((), device=team.device)
+        for part in parts:  # the processes exchange gradients once, during the last part
+            with nullcontext() if part == parts[-1] else self._network.no_sync():
+                loss = loss_of(part)
+                (loss * team.size).backward()  # the exchange takes a mean, not a sum
+            total += loss.detach()
+        return team.total(total).item()
+
+    def _backward_in_threads(
+        self, loss_of: Callable[[slice], Tensor], parts: list[slice], workers: int
+    ) -> Tensor:
+        """Adds the parts' gradients in order, not as they finish, to repeat bit for bit."""
+        parameters = list(self.model.parameters())
+
+        def differentiate(part: slice) -> tuple[Tensor, tuple[Tensor, ...]]:
             loss = loss_of(part)
             return loss.detach(), torch.autograd.grad(loss, parameters)
 
-        total, parameters = torch.zeros((), device=device), list(self.model.parameters())
-        if alone:  # threads' gradients are added in a fixed order, to repeat bit for bit
-            for loss, gradients in side_by_side(gradients_of, parts, workers):
-                total += loss
-                for parameter, gradient in zip(parameters, gradients, strict=True):
-                    so_far = parameter.grad
-                    parameter.grad = (
-                        gradient.contiguous().clone() if so_far is None else so_far.add_(gradient)
-                    )
-        else:  # processes exchange gradients once, during the last part
-            for part in parts:
-                with nullcontext() if part == parts[-1] else self._network.no_sync():
-                    loss = loss_of(part)
-                    (loss * self.team.size).backward()  # the exchange takes a mean, not a sum
-                total += loss.detach()
-        return self.team.total(total).item()
+        total = torch.zeros((), device=self.team.device)
+        sums = [torch.zeros_like(parameter) for parameter in parameters]
+        for loss, gradients in side_by_side(differentiate, parts, workers):
+            total += loss
+            for so_far, gradient in zip(sums, gradients, strict=True):
+                so_far.add_(gradient)
+        for parameter, gradient in zip(parameters, sums, strict=True):
+            parameter.grad = gradient
+        return total
 
     def state(self) -> dict[str, Any]:
         return {"weights": self.model.state_dict(), "optimizer": self.optimizer.state_dict()}

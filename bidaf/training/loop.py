@@ -32,10 +32,8 @@ DRAW_SECONDS = 10
 
 
 class Run:
-    def __init__(
-        self, folder: Path, data: Prepared, model: BiDAF, config: TrainConfig, team: Team
-    ) -> None:
-        self.folder, self.data, self.config, self.team = folder, data, config, team
+    def __init__(self, data: Prepared, model: BiDAF, config: TrainConfig, team: Team) -> None:
+        self.data, self.config, self.team = data, config, team
         self.batches = Batches(data, model.config, config)
         self.learner = Learner(model, config, len(self.batches), team)
         self.collate = Collator(data.train_lexicon, data.vocabulary.vectors.table, team.device)
@@ -51,7 +49,7 @@ class Run:
         self.history, self.origin = training["history"], training["origin"]
         self._began -= training["seconds"]
 
-    def train(self, save_seconds: float) -> int:
+    def train(self, folder: Path, save_seconds: float) -> int:
         """Train to the end and return 0, or save and return the signal that asked to stop."""
         learner, total = self.learner, len(self.batches)
         with ExitStack() as stack:
@@ -61,9 +59,9 @@ class Run:
             stack.enter_context(bar)
             dashboard = None
             if self.team.leads:
-                dashboard = stack.enter_context(closing(Dashboard(self.folder, learner.step)))
-                remove_partials(self.folder)
-                self._save("last.pt")
+                dashboard = stack.enter_context(closing(Dashboard(folder, learner.step)))
+                remove_partials(folder)
+                self._save(folder / "last.pt")
 
             while learner.step < total:
                 began, rate = time.perf_counter(), learner.learning_rate
@@ -79,15 +77,15 @@ class Run:
                     dashboard.step(learner.step, loss, rate, speed)
                     due = learner.step % self.validate_every == 0 or learner.step == total
                     if due:
-                        self._validate(dashboard)
+                        self._validate(folder, dashboard)
                     if stop or due or time.monotonic() - self._saved_at > save_seconds:
                         dashboard.flush()
-                        self._save("last.pt")
+                        self._save(folder / "last.pt")
                 if stop and learner.step < total:
                     return signals[0] if signals else signal.SIGTERM
         return 0
 
-    def _validate(self, dashboard: Dashboard) -> None:
+    def _validate(self, folder: Path, dashboard: Dashboard) -> None:
         data, step = self.data, self.learner.step
         reader = Reader(self.learner.average, data.vocabulary)
         answers = reader.predict(data.dev, data.dev_lexicon, data.dev_passages, progress=True)
@@ -105,7 +103,7 @@ class Run:
                 *(step, len(self.batches), seconds / 60, *score, " (best)" if improved else ""),
             )
         if improved:
-            self._save("best.pt")
+            self._save(folder / "best.pt")
         settings = asdict(reader.model.config) | asdict(self.config)
         dashboard.validation(step, score, settings)
         # Drawing takes a second or so, which a run of seconds should not pay at every epoch.
@@ -113,7 +111,7 @@ class Run:
             dashboard.examples(step, reader, data, answers)
             self._drawn_at = time.monotonic()
 
-    def _save(self, filename: str) -> None:
+    def _save(self, path: Path) -> None:
         training = {
             "config": asdict(self.config),
             "data": self.data.identity,
@@ -122,12 +120,10 @@ class Run:
             "seconds": time.monotonic() - self._began,
             "history": self.history,
         }
-        if filename == "last.pt":
+        if path.name == "last.pt":
             training["state"] = self.learner.state()
             self._saved_at = time.monotonic()
-        Checkpoint(self.learner.average, self.data.vocabulary, training).save(
-            self.folder / filename
-        )
+        Checkpoint(self.learner.average, self.data.vocabulary, training).save(path)
 
 
 @contextmanager

@@ -23,20 +23,16 @@ _ADJUSTABLE = {"dropout", "word_dropout", "window", "max_answer_tokens"}
 NEW_WORDS = 2000
 
 
-def from_scratch(
-    folder: Path, data: Prepared, preset: str, given: dict[str, Any], team: Team
-) -> Run:
+def from_scratch(data: Prepared, preset: str, given: dict[str, Any], team: Team) -> Run:
     implied = {} if data.vocabulary.vectors.width else WITHOUT_VECTORS
     model_config, config = configure(PRESETS[preset] | implied | given)
     learned = min(model_config.learned_words, len(data.vocabulary.words))
     torch.manual_seed(config.seed)
     model = BiDAF(replace(model_config, learned_words=learned), data.vocabulary)
-    return Run(folder, data, model, config, team)
+    return Run(data, model, config, team)
 
 
-def fine_tune(
-    folder: Path, data: Prepared, preset: str, given: dict[str, Any], team: Team, init: Path
-) -> Run:
+def fine_tune(data: Prepared, preset: str, given: dict[str, Any], team: Team, init: Path) -> Run:
     """Keep a checkpoint's architecture, vectors and alphabet, and teach it the new data's words."""
     source = Checkpoint.load(init)
     saved = asdict(source.model.config)
@@ -55,7 +51,7 @@ def fine_tune(
     weights["embedding.word.learned.weight"] = torch.cat([table, table[[1] * len(added)]])
     model.load_state_dict(weights)
     log.info("Fine-tuning %s with its own vectors and alphabet, and %d new words", init, len(added))
-    return Run(folder, _renumbered(data, vocabulary), model, config, team)
+    return Run(_renumbered(data, vocabulary), model, config, team)
 
 
 def resume(folder: Path, data_dir: Path | None, given: dict[str, Any], team: Team) -> Run:
@@ -69,7 +65,7 @@ def resume(folder: Path, data_dir: Path | None, given: dict[str, Any], team: Tea
     data = load_prepared(data_dir)
     if data.identity != last.training["data"]:
         raise InputError(f"{data_dir}: not the data that {folder} began with; see --data or --init")
-    run = Run(folder, _renumbered(data, last.vocabulary), last.model, configure(saved)[1], team)
+    run = Run(_renumbered(data, last.vocabulary), last.model, configure(saved)[1], team)
     run.restore(last.training)
     return run
 

@@ -1,13 +1,15 @@
 """The processes that train one model together under torchrun, or the one that trains alone."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor, distributed, nn
+
+from preprocess.errors import InputError
 
 Value = TypeVar("Value")
 
@@ -31,10 +33,18 @@ class Team:
             distributed.all_reduce(values)
         return values
 
-    def from_leader(self, value: Value) -> Value:
-        box = [value]
+    def from_leader(self, decide: Callable[[], Value]) -> Value:
+        """Let the leader alone decide. If it refuses, all do, so that none is left waiting."""
+        box: list[Any] = [None]
+        if self.leads:
+            try:
+                box = [decide()]
+            except InputError as error:
+                box = [error]
         if self.size > 1:
             distributed.broadcast_object_list(box)
+        if isinstance(box[0], InputError):
+            raise box[0]
         return box[0]
 
 
