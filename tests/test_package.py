@@ -1,0 +1,31 @@
+import json
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from bidaf import Reader
+from bidaf.runs import BUNDLED
+from tests.helpers import MILL, ROOT
+
+
+def test_with_no_run_the_bundled_reader_answers_and_says_so(caplog):
+    reader = Reader.load()
+    assert "bundled reader" in caplog.text
+    assert reader.answer("Who built the mill?", MILL).text == "Ada Finch"
+    assert reader.vocabulary.vectors.table.size == 0
+    assert BUNDLED.stat().st_size < 8_000_000
+
+
+def test_the_wheel_holds_the_command_the_sample_and_the_reader(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall("site")
+    assert "bidaf = bidaf.cli:main" in next(Path("site").glob("*/entry_points.txt")).read_text()
+
+    command = [sys.executable, "-m", "bidaf", "test", "sample", "--json"]
+    environment = os.environ | {"PYTHONPATH": "site"}
+    done = subprocess.run(command, env=environment, check=True, capture_output=True)
+    assert json.loads(done.stdout)["sample"]["f1"] > 70
