@@ -34,7 +34,7 @@ def _spacy_tokenizer() -> Any:
     # Here, so that training never loads spaCy.
     from spacy import util
     from spacy.lang.en import English
-    from spacy.tokenizer import Tokenizer
+    from spacy.tokenizer import Tokenizer  # type: ignore[import-not-found]
     from spacy.vocab import Vocab
 
     rules: Any = English.Defaults
