@@ -83,10 +83,11 @@ def hold_out(passages: list[Passage]) -> tuple[list[Passage], list[Passage]]:
     for key, passage in zip(keys, passages, strict=True):
         sizes[key] += sum(question.answers is not None for question in passage.questions)
 
-    wanted = min(HELD_OUT_SHARE * sizes.total(), MAX_HELD_OUT)
+    total = sizes.total()
+    wanted = min(HELD_OUT_SHARE * total, MAX_HELD_OUT)
     held = set()
     # An article that outweighs the rest is needed for training, so it comes last.
-    for key in sorted(+sizes, key=lambda key: (sizes[key] > sizes.total() / 2, key)):
+    for key in sorted(+sizes, key=lambda key: (sizes[key] > total / 2, key)):
         held.add(key)
         if (wanted := wanted - sizes[key]) <= 0:
             break
