@@ -1,17 +1,24 @@
 """BiDAF reading comprehension: `Reader.load().answer(question, passage)`."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from bidaf.inference.explanation import explain
     from bidaf.inference.reader import Answer, Reader
+    from bidaf.model.qlsc import QLSC
 
-__all__ = ["Answer", "Reader"]
+__all__ = ["QLSC", "Answer", "Reader", "explain"]
+_MODULES = {
+    "QLSC": "model.qlsc",
+    "Answer": "inference.reader",
+    "Reader": "inference.reader",
+    "explain": "inference.explanation",
+}
 
 
 def __getattr__(name: str) -> Any:
     # Importing torch takes seconds, which `--help` should not wait for.
-    if name in __all__:
-        from bidaf.inference import reader
-
-        return getattr(reader, name)
+    if name in _MODULES:
+        return getattr(import_module(f"bidaf.{_MODULES[name]}"), name)
     raise AttributeError(f"module 'bidaf' has no attribute {name!r}")

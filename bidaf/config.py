@@ -32,10 +32,17 @@ class ModelConfig(_Checked):
     qlsc: bool = setting(False, "calibrate question and passage with QLSC")
     qlsc_centres: int = setting(32, "QLSC's number of semantic centres, K", 1, 1024)
     qlsc_subspaces: int = setting(2, "QLSC's number of subspaces, m", 1, 64)
+    qlsc_encoder: str = setting("lstm", "QLSC's query encoder: lstm, bigru, cnn-5, cnn-7 or host")
+    qlsc_passage: bool = setting(True, "QLSC calibrates the passage as well as the question")
+    qlsc_gate: bool = setting(False, "scale what QLSC adds by a learned gate that starts at zero")
+    encoder: str = setting("", "a Hugging Face name or folder to fine-tune in BiDAF's place")
+    input_pieces: int = setting(512, "most sub-word pieces in one input of --encoder", 32, 8192)
+    question_pieces: int = setting(64, "most pieces of a question that --encoder reads", 1, 4096)
     dropout: float = setting(0.2, "share of features dropped, one mask a sequence", 0, 0.9)
     word_dropout: float = setting(0.0, "share of a batch's words that lose their vector", 0, 0.9)
     window: int = setting(400, "most passage tokens read at once", 8, 4096)
     max_answer_tokens: int = setting(30, "longest answer", 1, 500)
+    hedge: bool = setting(False, "answer with the span of best expected F1, not the likeliest")
 
 
 @dataclass(frozen=True)
@@ -80,11 +87,19 @@ PRESETS: dict[str, dict[str, Any]] = {
         "epochs": 6,
         "excerpts": 0.9,
         "decoys": 0.15,
+        "hedge": True,
     },
 }
 
 # Without pretrained vectors a model has many more words to learn, and to overfit on.
 WITHOUT_VECTORS = {"learned_words": 8000, "word_dropout": 0.15}
+
+# With --encoder, in place of a preset: the QLSC paper's optimiser, and BERT's dropout.
+WITH_ENCODER = {"learning_rate": 3e-5, "weight_decay": 0.0, "batch_size": 4, "dropout": 0.1}
+BIDAF_ONLY = {
+    *("combine", "hidden_size", "modelling_layers", "char_size", "word_size"),
+    *("learned_words", "match_features", "word_dropout"),
+}
 
 
 def flag(name: str) -> str:

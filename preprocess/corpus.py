@@ -42,7 +42,7 @@ class Corpus:
     passage_of: np.ndarray  # (questions,)
 
     @classmethod
-    def of(cls, passages: list[Passage], progress: bool = False) -> "Corpus":
+    def of(cls, passages: list[Passage], language: str = "en", progress: bool = False) -> "Corpus":
         index: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
         row_of: dict[str, int] = {}
         tokens: list[np.ndarray] = []
@@ -54,11 +54,11 @@ class Corpus:
         for passage in progress_bar(passages, "tokenising", shown=progress):
             if passage.text not in row_of:
                 row_of[passage.text] = len(tokens)
-                found = tokenize(passage.text)
+                found = tokenize(passage.text, language)
                 tokens.append(numbered(found.words))
                 offsets.append(found.offsets)
             for question in passage.questions:
-                questions.append(numbered(tokenize(question.text).words))
+                questions.append(numbered(tokenize(question.text, language).words))
                 passage_of.append(row_of[passage.text])
         return cls(
             list(index),
@@ -67,6 +67,9 @@ class Corpus:
             Ragged.of(questions),
             np.array(passage_of, np.int32),
         )
+
+    def question_words(self, row: int) -> list[str]:
+        return [self.words[token] for token in self.questions[row].tolist()]
 
     def counts(self) -> np.ndarray:
         """How often each word occurs."""

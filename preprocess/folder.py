@@ -14,12 +14,14 @@ from typing import Any, get_type_hints
 import numpy as np
 
 from preprocess.corpus import Corpus
+from preprocess.entities import Entity
 from preprocess.errors import InputError
 from preprocess.files import Fingerprint, atomic, write_text
 from preprocess.vocabulary import Lexicon, Vocabulary
 
 FORMAT = 1
 UNANSWERABLE, UNUSABLE = -1, -2  # in place of a gold span
+_OPTIONAL = {"language", "answer_types", "dev_entities"}  # where missing, the default holds
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,9 @@ class Prepared:
     dev_passages: list[str]  # for each of dev's passages, to slice answers from
     dev_answers: list[list[str] | None]  # for each of dev's questions
     identity: str  # equal for equal files and settings
+    # With --answer-types: each gold span's entity label, and each dev passage's entities.
+    answer_types: list[str | None] | None = None
+    dev_entities: list[list[Entity]] | None = None
 
 
 def save_prepared(prepared: Prepared, folder: Path, sources: list[Fingerprint]) -> None:
@@ -102,5 +107,6 @@ def _load(kind: Any, path: Path) -> Any:
         return np.asarray(np.load(path.with_suffix(".npy"), mmap_mode="r"))
     if isinstance(kind, type) and is_dataclass(kind):
         hints = get_type_hints(kind)
-        return kind(**{f.name: _load(hints[f.name], path / f.name) for f in fields(kind)})
+        absent = {name for name in _OPTIONAL if not (path / f"{name}.json").exists()}
+        return kind(**{name: _load(hints[name], path / name) for name in hints.keys() - absent})
     return json.loads(path.with_suffix(".json").read_bytes())

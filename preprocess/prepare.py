@@ -2,17 +2,19 @@
 
 import hashlib
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from preprocess.corpus import Corpus
+from preprocess.entities import find_entities, load_recogniser, span_type
 from preprocess.errors import InputError
 from preprocess.files import Fingerprint
 from preprocess.folder import UNANSWERABLE, UNUSABLE, Prepared, save_prepared
 from preprocess.formats import read_passages
-from preprocess.records import Passage, questions_of
+from preprocess.records import Passage, questions_of, texts_of
 from preprocess.tokens import is_exact, locate, token_span
 from preprocess.vectors import load_vectors
 from preprocess.vocabulary import Vocabulary
@@ -37,7 +39,11 @@ def prepare(
     out: Path,
     alphabet: str = "a-z",
     max_chars: int = 24,
+    language: str = "en",
+    ner_model: str | None = None,
 ) -> tuple[Prepared, Alignment]:
+    """`ner_model` names a spaCy pipeline, and has the answers labelled with their types."""
+    recogniser = load_recogniser(ner_model, language) if ner_model else None
     sources = [Fingerprint.of(path) for path in [*train_files, *filter(None, [dev_file])]]
     passages = [passage for path in train_files for passage in read_passages(path)]
     names = ", ".join(map(str, train_files))
@@ -47,7 +53,7 @@ def prepare(
     vectors, vector_file = load_vectors(vector_source)
     sources += filter(None, [vector_file])
 
-    train_corpus, dev_corpus = Corpus.of(train, progress=True), Corpus.of(dev, progress=True)
+    train_corpus, dev_corpus = (Corpus.of(part, language, progress=True) for part in (train, dev))
     spans, alignment = align(train, train_corpus)
     if not alignment.answers:
         raise InputError(f"{names}: no question has an answer in its passage to train on")
@@ -56,7 +62,7 @@ def prepare(
         raise InputError(f"{dev_file or names}: no validation question has a gold answer")
 
     counts = dict(zip(train_corpus.words, train_corpus.counts().tolist(), strict=True))
-    vocabulary = Vocabulary.fit(counts, vectors, alphabet, max_chars)
+    vocabulary = Vocabulary.fit(counts, vectors, alphabet, max_chars, language)
     origin = [source.sha256 for source in sources], len(train_files), vectors.table.shape
     prepared = Prepared(
         vocabulary=vocabulary,
@@ -65,10 +71,12 @@ def prepare(
         spans=spans,
         dev=dev_corpus,
         dev_lexicon=vocabulary.lexicon(dev_corpus.words),
-        dev_passages=list(dict.fromkeys(passage.text for passage in dev)),
+        dev_passages=texts_of(dev),
         dev_answers=dev_answers,
-        identity=_hash(repr((origin, alphabet, max_chars))),
+        identity=_hash(repr((origin, alphabet, max_chars, language, ner_model))),
     )
+    if recogniser:
+        prepared = _with_answer_types(prepared, recogniser, texts_of(train))
     save_prepared(prepared, out, sources)
     return prepared, alignment
 
@@ -122,6 +130,18 @@ def align(passages: list[Passage], corpus: Corpus) -> tuple[np.ndarray, Alignmen
             else:
                 report.unusable["answer not in the passage"] += 1
     return spans, report
+
+
+def _with_answer_types(data: Prepared, recogniser: Any, train_passages: list[str]) -> Prepared:
+    train, dev = (
+        find_entities(recogniser, corpus, texts, range(len(texts)), progress=True)
+        for corpus, texts in [(data.train, train_passages), (data.dev, data.dev_passages)]
+    )
+    types = [
+        span_type(train[passage], start, end) if start >= 0 else None
+        for passage, (start, end) in zip(data.train.passage_of, data.spans.tolist(), strict=True)
+    ]
+    return replace(data, answer_types=types, dev_entities=dev)
 
 
 def _hash(text: str) -> str:

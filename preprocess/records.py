@@ -40,6 +40,11 @@ def questions_of(passages: list[Passage]) -> list[Question]:
     return [question for passage in passages for question in passage.questions]
 
 
+def texts_of(passages: list[Passage]) -> list[str]:
+    """Each distinct text once, in the order of a corpus's passages."""
+    return list(dict.fromkeys(passage.text for passage in passages))
+
+
 def is_blank(text: str) -> bool:
     return re.search(VISIBLE, text) is None
 

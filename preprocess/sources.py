@@ -11,6 +11,7 @@ from preprocess.formats import read_passages
 DATA_DIR = Path("data")
 PREPARED_DIR = DATA_DIR / "prepared"
 DEFAULT_VECTORS = "glove.6B.100d"
+DEFAULT_NER_MODEL = "en_core_web_lg"
 SAMPLE_DIR = Path(__file__).parent / "sample"
 
 

@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from preprocess.errors import InputError
 from preprocess.records import VISIBLE, Mark
 
 # spaCy takes quadratic time on a long run without spaces, so such a run is cut.
 _CHUNK = re.compile(VISIBLE + "{1,100}")
+_CACHED_CHARS = 24  # longer chunks seldom come twice
 # Answers often end at marks that spaCy leaves inside a token: "1914–18", "ended.[note 2]".
 _INFIXES = [r"[–—/\[\]()\";]", r"\.(?=\[)", r"(?<=\w)-(?=\w)"]
+_SPACED = r"[^\W\u3400-\u9fff]"  # a letter or digit, unless Chinese, where words touch
 # One character for one, so that offsets hold. JSON can carry lone surrogates, which spaCy cannot.
 _PLAIN = str.maketrans("‘’“”", "''\"\"") | dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)
 
@@ -30,8 +33,18 @@ def plain(text: str) -> str:
 
 
 @cache
-def _spacy_tokenizer() -> Any:
-    # Here, so that training never loads spaCy.
+def spacy_tokenizer(language: str) -> Any:
+    import spacy  # here, so that training never loads it
+
+    if language == "en":
+        return _english()
+    try:
+        return spacy.blank(language).tokenizer  # for Chinese, one token for each character
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"spaCy cannot tokenise the language {language!r}: {error}") from None
+
+
+def _english() -> Any:
     from spacy import util
     from spacy.lang.en import English
     from spacy.tokenizer import Tokenizer  # type: ignore[import-not-found]
@@ -48,10 +61,9 @@ def _spacy_tokenizer() -> Any:
     )
 
 
-@lru_cache(maxsize=2**17)
-def _split(chunk: str) -> tuple[tuple[str, int, int], ...]:
-    tokenizer = _spacy_tokenizer()
-    if chunk.isascii() and chunk.isalpha() and chunk not in tokenizer.rules:
+def _split(chunk: str, language: str) -> tuple[tuple[str, int, int], ...]:
+    tokenizer = spacy_tokenizer(language)
+    if language == "en" and chunk.isascii() and chunk.isalpha() and chunk not in tokenizer.rules:
         return ((chunk, 0, len(chunk)),)  # no rule of spaCy's splits plain letters
     return tuple(
         (unicodedata.normalize("NFC", token.text), token.idx, token.idx + len(token))
@@ -59,13 +71,17 @@ def _split(chunk: str) -> tuple[tuple[str, int, int], ...]:
     )
 
 
-def tokenize(text: str) -> Tokens:
+_split_cached = lru_cache(maxsize=2**17)(_split)
+
+
+def tokenize(text: str, language: str = "en") -> Tokens:
     """Split at white space, then ask spaCy once for each distinct piece."""
     words: list[str] = []
     offsets: list[int] = []
     for chunk in _CHUNK.finditer(text):
         base = chunk.start()
-        for word, start, end in _split(chunk[0]):
+        split = _split_cached if len(chunk[0]) <= _CACHED_CHARS else _split
+        for word, start, end in split(chunk[0], language):
             words.append(word)
             offsets += (base + start, base + end)
     return Tokens(words, np.array(offsets, np.int32).reshape(-1, 2))
@@ -88,7 +104,8 @@ def locate(passage: str, mark: Mark) -> tuple[int, int] | None:
     text = r"\s+".join(map(re.escape, mark.text.split()))
     patterns = [text, f"(?i){text}"]
     if mark.start is None:  # with nothing to be near, do not find "one" in "money"
-        patterns = [rf"(?<!\w){text}(?!\w)", rf"(?i)(?<!\w){text}(?!\w)", *patterns]
+        whole = rf"(?<!{_SPACED}){text}(?!{_SPACED})"
+        patterns = [whole, f"(?i){whole}", *patterns]
     for pattern in patterns:
         if spans := [match.span() for match in re.finditer(pattern, passage)]:
             return min(spans, key=lambda span: abs(span[0] - (mark.start or 0)))

@@ -13,7 +13,7 @@ from preprocess.vectors import Vectors
 
 PADDING, UNKNOWN = 0, 1
 MAX_WORDS = 30_000
-MAX_ALPHABET = 250
+MAX_ALPHABET = 5_000  # enough for Chinese
 SHAPES = ("capital", "digit", "punctuation")
 
 _DIGIT = re.compile(r"\d")
@@ -38,20 +38,29 @@ class Vocabulary:
     vectors: Vectors  # all of them, so that a word unseen in training keeps its vector
     alphabet: str = string.ascii_lowercase
     max_chars: int = 24
+    language: str = "en"  # spaCy's code, which decides the tokens
 
     @classmethod
     def fit(
-        cls, counts: Mapping[str, int], vectors: Vectors, alphabet: str, max_chars: int
+        cls,
+        counts: Mapping[str, int],
+        vectors: Vectors,
+        alphabet: str,
+        max_chars: int,
+        language: str,
     ) -> "Vocabulary":
         """`alphabet` is "a-z", or "data" for the commonest characters, case and digits too."""
         words: Counter[str] = Counter()
         chars: Counter[str] = Counter()
         for word, count in counts.items():
             words[word.lower()] += count
-            chars.update(word)
+            for char in word:
+                chars[char] += count
         common = [word for word, count in words.most_common(MAX_WORDS) if count > 1]
         seen = "".join(sorted(char for char, _ in chars.most_common(MAX_ALPHABET)))
-        return cls(common, vectors, seen if alphabet == "data" else cls.alphabet, max_chars)
+        return cls(
+            common, vectors, seen if alphabet == "data" else cls.alphabet, max_chars, language
+        )
 
     @cached_property
     def word_id(self) -> dict[str, int]:
@@ -74,7 +83,7 @@ class Vocabulary:
         word_ids[0] = PADDING
 
         lengths = np.array([min(len(word), self.max_chars) for word in words], np.uint8)
-        char_ids = np.zeros((len(words), self.max_chars), np.uint8)
+        char_ids = np.zeros((len(words), self.max_chars), np.int16)
         char_ids[np.arange(self.max_chars) < lengths[:, None]] = [
             self._char_id.get(char, 0) for word in words for char in word[: self.max_chars]
         ]
@@ -86,6 +95,11 @@ class Vocabulary:
             forms=np.array([_numbered(form) for form in (words, lower, stems)], np.int32).T,
             shapes=np.array([_shape(word) for word in words]),
         )
+
+
+def rarity(word_ids: np.ndarray) -> np.ndarray:
+    """From 0 to 1. Ids count up from the commonest word, so by Zipf's law their log is an IDF."""
+    return np.log(np.where(word_ids <= UNKNOWN, MAX_WORDS, word_ids)) / np.log(MAX_WORDS)
 
 
 def _numbered(forms: Iterable[str]) -> list[int]:

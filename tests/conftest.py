@@ -4,6 +4,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import spacy
 import torch
 from hypothesis import settings
 
@@ -11,6 +12,8 @@ from bidaf import Reader
 from bidaf.cli import main
 from preprocess.folder import load_prepared
 from tests.helpers import SMALL, squad
+
+NAMES = {"Ada Finch": "PERSON", "Omar Reyes": "PERSON", "1840": "DATE", "Leeds": "GPE"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -88,3 +91,13 @@ def checkpoint(home):
 @pytest.fixture
 def reader(checkpoint):
     return Reader.load(checkpoint)
+
+
+@pytest.fixture(scope="session")
+def ruler(tmp_path_factory):
+    """A spaCy pipeline that knows exactly these names."""
+    pipeline, folder = spacy.blank("en"), tmp_path_factory.mktemp("ruler")
+    patterns = [{"label": label, "pattern": name} for name, label in NAMES.items()]
+    pipeline.add_pipe("entity_ruler").add_patterns(patterns)
+    pipeline.to_disk(folder)
+    return str(folder)

@@ -60,7 +60,7 @@ def small_model(vocabulary, **settings):
 def batch_of(vocabulary, pairs):
     corpus = Corpus.of([Passage(passage, [Question("", question)]) for question, passage in pairs])
     lexicon = vocabulary.lexicon(corpus.words)
-    return Collator(lexicon, vocabulary.vectors.table, torch.device("cpu"))(
+    return Collator(corpus.words, lexicon, vocabulary.vectors.table, torch.device("cpu"))(
         [corpus.passages[row] for row in corpus.passage_of],
         [corpus.questions[row] for row in range(len(pairs))],
     )

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from bidaf.config import ModelConfig, TrainConfig
-from bidaf.model.network import ABSENT
+from bidaf.model.output import ABSENT
 from bidaf.training.batching import Batches
 from bidaf.training.decoys import Decoys
 from bidaf.training.excerpts import Excerpts

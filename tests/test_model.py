@@ -13,7 +13,7 @@ from bidaf.model.embedding import FUSIONS, CharCNN
 from bidaf.model.encoder import BiLSTM
 from bidaf.model.features import match_features
 from bidaf.model.masking import hide_padding
-from bidaf.model.network import ABSENT, span_loss
+from bidaf.model.output import ABSENT, span_loss
 from bidaf.model.qlsc import QLSC
 from bidaf.training.batching import Batches
 from bidaf.training.learner import Learner
@@ -31,7 +31,10 @@ def test_every_variant_can_overfit(data, combine, qlsc):
     config = TrainConfig(epochs=80, learning_rate=0.03)
     learner = Learner(model, config, config.epochs, Team(torch.device("cpu")))
     reader = Reader(learner.average, data.vocabulary)
-    examples, collate = Batches(data, model.config, config)[0], reader.collator(data.train_lexicon)
+    examples, collate = (
+        Batches(data, model.config, config)[0],
+        reader.collator(data.train, data.train_lexicon),
+    )
     for _ in range(config.epochs):
         learner.learn(examples, collate)
     cases = [(text, context, a) for context in PASSAGES for _, text, a in PASSAGES[context]]

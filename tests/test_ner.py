@@ -7,7 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bidaf.inference.ner import Entity, NerFilter, Weights, reweight, wanted_labels
+from bidaf.inference.expected_types import by_keywords
+from bidaf.inference.ner import NerFilter, Weights, reweight
+from preprocess.entities import Entity
 from tests.helpers import MILL
 
 
@@ -28,11 +30,11 @@ def ner():
     ],
 )
 def test_the_first_class_that_matches_decides(question, label):
-    assert label in wanted_labels(question)
+    assert label in by_keywords(question)
 
 
 def test_keywords_are_whole_words():
-    assert wanted_labels("Is the whole thing elsewhere?") == set()
+    assert by_keywords("Is the whole thing elsewhere?") == {}
 
 
 @given(
@@ -46,9 +48,11 @@ def test_reweighting_agrees_with_the_rules_span_by_span(runs):
         entities += [Entity(tokens, tokens + length, label)] if label else []
         tokens += length
     scores = np.random.default_rng(0).normal(size=(tokens, 5))
-    assert (reweight(scores, entities, {"DATE"}, Weights(1, 1, 1, 1)) == scores).all()
+    assert (reweight(scores, entities, {"DATE": 1.0}, Weights(1, 1, 1, 1)) == scores).all()
 
-    gains = reweight(scores, entities, {"DATE"}, Weights(2, 3, 5, 7)) - scores
+    gains = reweight(scores, entities, {"DATE": 1.0}, Weights(2, 3, 5, 7, 11)) - scores
+    assert np.exp(scores + gains).sum() == pytest.approx(np.exp(scores).sum())
+    scales = []
     for first in range(tokens):
         for last in range(first, min(tokens, first + 5)):
             labels = [e.label for e in entities if e.start <= last and e.end > first]
@@ -60,8 +64,10 @@ def test_reweighting_agrees_with_the_rules_span_by_span(runs):
                 * 3 ** ("DATE" in labels)
                 * 5 ** (not labels)
                 * 7 ** (labels.count("DATE") > 1)
+                * 11 ** (Entity(first, last + 1, "DATE") in entities)
             )
-            assert math.exp(gains[first, last - first]) == pytest.approx(factor, rel=1e-5)
+            scales.append(math.exp(gains[first, last - first]) / factor)
+    assert min(scales) == pytest.approx(max(scales), rel=1e-5)
 
 
 def test_weights_of_one_change_nothing_and_strong_ones_pick_the_entity(reader, ner):

@@ -11,7 +11,7 @@ from hypothesis.extra.numpy import arrays
 from bidaf import Reader
 from bidaf.inference.scoring import TOKENS_PER_PART
 from bidaf.inference.spans import best_spans, span_scores
-from bidaf.model.network import Output
+from bidaf.model.output import Output
 from bidaf.model.windows import windows
 from bidaf.workers import side_by_side
 from tests.helpers import CAFE, MILL, small_model
@@ -119,3 +119,18 @@ def test_workers_keep_order_and_leave_the_callers_threads_alone():
     before = torch.get_num_threads()
     assert list(side_by_side(abs, range(0, -20, -1), max(2, before))) == list(range(20))
     assert torch.get_num_threads() == before
+
+
+@given(st.integers(1, 9), st.integers(1, 4), st.integers(0, 1000))
+def test_hedging_agrees_with_a_loop_over_the_likeliest_spans(tokens, width, seed):
+    scores = span_scores(np.random.default_rng(seed).normal(size=(2, tokens)), width)
+    spans = [(s, e) for s in range(tokens) for e in range(s + 1, min(tokens, s + width) + 1)]
+    chance = {range(s, e): np.exp(scores[s, e - s - 1]) for s, e in spans}
+    likeliest = sorted(chance, key=chance.get)[-20:]
+
+    def expected_f1(a):
+        return sum(chance[b] * 2 * len({*a} & {*b}) / (len(a) + len(b)) for b in likeliest)
+
+    first, *others = (range(span.start, span.end) for span in best_spans(scores, hedge=True))
+    assert first == max(likeliest, key=expected_f1)
+    assert all({*first}.isdisjoint(other) for other in others)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from bidaf.evaluation.metrics import score_answer
+from bidaf.evaluation.scorers import SCORERS
 from tests.helpers import MILL, flat, write
 
 
@@ -21,7 +21,7 @@ from tests.helpers import MILL, flat, write
     ],
 )
 def test_scores_by_hand(prediction, references, expected):
-    assert score_answer(prediction, references) == pytest.approx(expected)
+    assert SCORERS["squad"](prediction, references) == pytest.approx(expected)
 
 
 def scores(cli, *arguments):

@@ -141,7 +141,7 @@ def test_splitting_a_batch_between_workers_leaves_the_gradient_alone(data, monke
         torch.manual_seed(0)
         model, config = small_model(data.vocabulary, dropout=0), TrainConfig()
         learner = Learner(model, config, 1, Team(torch.device("cpu")))
-        collate = Reader(learner.average, data.vocabulary).collator(data.train_lexicon)
+        collate = Reader(learner.average, data.vocabulary).collator(data.train, data.train_lexicon)
         learner.learn(Batches(data, model.config, config)[0], collate)
         gradients.append([parameter.grad for parameter in model.parameters()])
     torch.testing.assert_close(*gradients)

@@ -86,13 +86,13 @@ def test_char_ids_are_a_to_z():
 
 
 def test_an_alphabet_from_the_data_keeps_case_and_digits():
-    vocabulary = Vocabulary.fit({"Aa1": 1}, NO_VECTORS, "data", 3)
+    vocabulary = Vocabulary.fit({"Aa1": 1}, NO_VECTORS, "data", 3, "en")
     assert vocabulary.lexicon(["", "Aa1"]).char_ids[1].tolist() == [2, 3, 1]
 
 
 def test_a_word_unseen_in_training_is_not_padding_and_keeps_its_vector():
     Path("v.txt").write_text(TEXT)
-    vocabulary = Vocabulary.fit({"the": 2}, load_vectors("v.txt")[0], "a-z", 24)
+    vocabulary = Vocabulary.fit({"the": 2}, load_vectors("v.txt")[0], "a-z", 24, "en")
     lexicon = vocabulary.lexicon(["", "The", "MILL", "zzz"])
     assert lexicon.word_ids.tolist() == [PADDING, 2, UNKNOWN, UNKNOWN]
     assert vocabulary.vectors.table[lexicon.vector_ids[2:]].tolist() == [[3, 4], [0, 0]]

@@ -12,18 +12,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bidaf.cli.model_flags import add_model_flags, load_reader
+from bidaf.evaluation.tables import Table
 from preprocess.errors import InputError, printable
 from preprocess.files import decode, open_bytes
 from preprocess.formats import within
 from preprocess.records import MAX_PASSAGE_CHARS, check_passage, is_blank
 
 if TYPE_CHECKING:
-    from bidaf import Answer
+    from bidaf import Answer, Reader
+    from bidaf.inference.explanation import Explanation
 
 MAX_BYTES = 4 * MAX_PASSAGE_CHARS  # UTF-8 takes up to four bytes a character
 CONTEXT_CHARS = 200  # shown on each side of the answer, where its sentence goes on longer
+SHOWN_ENTITIES = 40
 # Two characters before the stop, so that the initial in "J. Smith" ends nothing.
-_SENTENCE_END = re.compile(r"(?<=\S\S[.!?]|\S[.!?][\"”])\s+(?![a-z\s])|\n\s*\n")
+_SENTENCE_END = re.compile(r"(?<=\S\S[.!?]|\S[.!?][\"”])\s+(?![a-z\s])|(?<=[。！？])|\n\s*\n")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("question", nargs="?", help="leave it out to type one question after another")
     add("file", nargs="?", metavar="FILE", help="UTF-8 text (default: standard input)")
     add("--top-k", type=int, default=1, metavar="K", help="how many distinct answers to give")
+    add("--explain", action="store_true", help="turn on --ner-filter, and show what it did")
     add("--json", action="store_true", help="print one JSON object for each question")
     add_model_flags(parser)
 
@@ -44,16 +48,47 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.top_k < 1:
         raise InputError(f"--top-k must be at least 1, not {arguments.top_k}")
     passage = _read_passage(file)
+    arguments.ner_filter |= arguments.explain
     reader = load_reader(arguments)
 
-    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     for asked in _prompt() if question is None else [question]:
-        answers = reader.top_answers(asked, passage, arguments.top_k)
-        if arguments.json:
-            best, *others = map(asdict, answers)
-            print(json.dumps({"question": asked, **best, "alternatives": others}), flush=True)
-        else:
-            print(*(describe(answer, passage, colour) for answer in answers), sep="\n", flush=True)
+        print(_reply(reader, asked, passage, arguments), flush=True)
+
+
+def _reply(reader: "Reader", question: str, passage: str, arguments: argparse.Namespace) -> str:
+    from bidaf import explain
+
+    why = explain(reader, question, passage, arguments.top_k) if reader.ner else None
+    answers = why.answers if why else reader.top_answers(question, passage, arguments.top_k)
+    if arguments.json:
+        best, *others = map(asdict, answers)
+        reply = {"question": question, **best, "alternatives": others}
+        if why:
+            shown = ["expected", "expected_by", "entities", "moves"] * arguments.explain
+            reply |= {name: asdict(why)[name] for name in ["clarification", *shown]}
+        return json.dumps(reply)
+
+    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    lines = [describe(answer, passage, colour) for answer in answers]
+    if why and why.clarification:
+        lines.append(why.clarification)
+    if why and arguments.explain:
+        lines += ["", *_reasons(why)]
+    return "\n".join(lines)
+
+
+def _reasons(why: "Explanation") -> list[str]:
+    chances = [f"{label} {chance:.0%}" for label, chance in why.expected.items()]
+    expected = ", ".join(chances if why.expected_by == "head" else why.expected)
+    entities = [f"{text} ({label})" for text, label in why.entities[:SHOWN_ENTITIES]]
+    if len(why.entities) > SHOWN_ENTITIES:
+        entities.append(f"and {len(why.entities) - SHOWN_ENTITIES:,} more")
+    moves = [[move.text, f"{move.before:.3f}", f"{move.after:.3f}"] for move in why.moves]
+    return [
+        printable(f"Expected, by the {why.expected_by}: {expected or 'no kind of entity'}"),
+        printable(f"Entities: {', '.join(entities) or 'none'}"),
+        Table("", ["Span", "Before", "After"], moves).text(),
+    ]
 
 
 def _read_passage(file: str | None) -> str:
@@ -83,6 +118,8 @@ def _prompt() -> Iterator[str]:
 
 def describe(answer: "Answer", passage: str, colour: bool) -> str:
     """The answer with its score, then its sentence with the answer marked."""
+    if not answer.text:
+        return f"No answer  (the best span's score is {answer.score:.2f}, under the threshold)"
     first, last = max(0, answer.start - CONTEXT_CHARS), answer.end + CONTEXT_CHARS
     for gap in _SENTENCE_END.finditer(passage, first, last):
         if gap.end() <= answer.start:

@@ -1,11 +1,14 @@
-"""The flags that choose a reader, shared by `test` and `ask`."""
+"""The flags that `test`, `ask` and `compare` share."""
 
 import argparse
 import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bidaf.evaluation.scorers import SCORERS, Scorer, scorer_name
 from bidaf.runs import SAVE_DIR, default_checkpoint
+from preprocess.records import Passage, texts_of
+from preprocess.sources import DEFAULT_NER_MODEL
 
 if TYPE_CHECKING:
     from bidaf import Reader
@@ -23,9 +26,33 @@ def add_model_flags(parser: argparse.ArgumentParser) -> None:
     )
     add("--save-dir", type=Path, default=SAVE_DIR, metavar="DIR", help="where to look for runs")
     add("--ner-filter", action="store_true", help="prefer spans with the kind of entity asked for")
-    add("--ner-model", default="en_core_web_lg", metavar="NAME", help="--ner-filter's spaCy model")
+    add("--ner-model", default=DEFAULT_NER_MODEL, metavar="NAME", help="--ner-filter's spaCy model")
+    add(
+        "--threshold",
+        type=float,
+        metavar="X",
+        help="give no answer under this score (default: the checkpoint's, which is 0 unless it "
+        "was trained with unanswerable questions)",
+    )
+    add_hardware_flags(parser)
+
+
+def add_hardware_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
     add("--batch-size", type=int, default=64, metavar="N", help="most questions read at once")
     add("--device", default="auto", help="cpu, cuda or cuda:N; auto takes CUDA if there is one")
+
+
+def add_scorer_flag(parser: argparse.ArgumentParser) -> None:
+    about = "whose official EM and F1 to give (default: cmrc for Chinese text, or else squad)"
+    parser.add_argument("--scorer", choices=list(SCORERS), help=about)
+
+
+def chosen_scorer(arguments: argparse.Namespace, passages: list[Passage]) -> Scorer:
+    name = arguments.scorer or scorer_name(texts_of(passages))
+    if not arguments.scorer and name != "squad":
+        log.info("Scoring by characters, as CMRC does; see --scorer")
+    return SCORERS[name]
 
 
 def load_reader(arguments: argparse.Namespace) -> "Reader":
@@ -33,12 +60,13 @@ def load_reader(arguments: argparse.Namespace) -> "Reader":
     from bidaf.hardware import tune_process
 
     tune_process()
-    reader = Reader.load(
-        arguments.checkpoint or default_checkpoint(arguments.save_dir),
+    if arguments.checkpoint:
+        log.info("Using the checkpoint %s", arguments.checkpoint)
+    arguments.checkpoint = arguments.checkpoint or default_checkpoint(arguments.save_dir)
+    return Reader.load(
+        arguments.checkpoint,
         device=arguments.device,
         ner_model=arguments.ner_model if arguments.ner_filter else None,
         batch_size=arguments.batch_size,
+        threshold=arguments.threshold,
     )
-    if arguments.checkpoint:
-        log.info("Using the checkpoint %s", arguments.checkpoint)
-    return reader

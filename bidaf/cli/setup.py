@@ -1,13 +1,23 @@
 """Tokenise question files and look up word vectors, into a folder that training reads."""
 
 import argparse
+import logging
 import sys
+from collections import Counter
 from importlib import import_module
 from pathlib import Path
 
-from bidaf.evaluation.metrics import mean, score_answer
+from bidaf.evaluation.scorers import SCORERS, mean, scorer_name
 from preprocess.errors import InputError, printable
-from preprocess.sources import DATA_SETS, DEFAULT_VECTORS, PREPARED_DIR, data_path
+from preprocess.sources import (
+    DATA_SETS,
+    DEFAULT_NER_MODEL,
+    DEFAULT_VECTORS,
+    PREPARED_DIR,
+    data_path,
+)
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,35 +37,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--vectors",
-        default=DEFAULT_VECTORS,
         metavar="SOURCE",
-        help="a GloVe name, a file of vectors, a spaCy pipeline, or none to learn them",
+        help="a GloVe name, a file of vectors, a spaCy pipeline, or none to learn them "
+        f"(default: {DEFAULT_VECTORS} for English, or else none)",
     )
+    add("--language", default="en", metavar="CODE", help="spaCy's code for the text, such as zh")
     add("--out", type=Path, default=PREPARED_DIR, metavar="DIR", help="the folder to write")
     add(
         "--alphabet",
         choices=["a-z", "data"],
-        default="a-z",
-        help="the char-CNN's characters; data takes case, digits and signs from the training text",
+        help="the char-CNN's characters; data takes case, digits and signs from the training text "
+        "(default: a-z for English, or else data)",
     )
     add("--max-chars", type=int, default=24, metavar="N", help="characters kept of each word")
+    add(
+        "--answer-types",
+        action="store_true",
+        help="label each answer with its entity type, for --ner-filter to learn from",
+    )
+    add("--ner-model", default=DEFAULT_NER_MODEL, metavar="NAME", help="spaCy model for the types")
 
 
 def run(arguments: argparse.Namespace) -> None:
     from preprocess.folder import UNANSWERABLE
     from preprocess.prepare import prepare
+    from preprocess.tokens import spacy_tokenizer
 
     if not 1 <= arguments.max_chars <= 100:
         raise InputError(f"--max-chars must be from 1 to 100, not {arguments.max_chars}")
     _import_spacy_without_torch()
+    language = arguments.language.strip().lower()
+    spacy_tokenizer(language)  # refuses an unknown language before anything is downloaded
+    english = language == "en"
     data, alignment = prepare(
         [data_path(source, "train") for source in arguments.train],
         data_path(arguments.dev, "dev") if arguments.dev else None,
-        arguments.vectors,
+        arguments.vectors or (DEFAULT_VECTORS if english else "none"),
         arguments.out,
-        arguments.alphabet,
+        arguments.alphabet or ("a-z" if english else "data"),
         arguments.max_chars,
+        language,
+        arguments.ner_model if arguments.answer_types else None,
     )
+    scorer = scorer_name(data.dev_passages)
+    if english and scorer != "squad":
+        log.warning("This text looks Chinese but was tokenised as English; add --language zh")
 
     report = {
         name: f"{len(corpus.questions):,} questions on {len(corpus.passages):,} passages"
@@ -66,8 +92,12 @@ def run(arguments: argparse.Namespace) -> None:
     report["Offsets repaired"] = f"{alignment.repaired:,}"
     reasons = "".join(f"; {reason}: {count:,}" for reason, count in alignment.unusable.items())
     report["Cannot be trained on"] = f"{alignment.unusable.total():,}{reasons}"
-    gold = mean(score_answer(*pair) for pair in alignment.answers)
+    gold = mean(SCORERS[scorer](*pair) for pair in alignment.answers)
     report["Aligned gold spans"] = f"EM {gold.exact_match:.2f}, F1 {gold.f1:.2f}"
+    if data.answer_types:
+        types = Counter(filter(None, data.answer_types))
+        commonest = "".join(f"; {name}: {count:,}" for name, count in types.most_common(4))
+        report["Entity answers"] = printable(f"{types.total():,}{commonest}")
     report["Vector coverage"] = "no vectors; word embeddings will be learned"
     if data.vocabulary.vectors.width:
         counts, known = data.train.counts()[1:], data.train_lexicon.vector_ids[1:] > 0

@@ -4,14 +4,21 @@ import argparse
 import json
 import logging
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from bidaf.cli.model_flags import add_model_flags, load_reader
-from bidaf.evaluation.metrics import Result, evaluate
-from bidaf.evaluation.predictions import read_predictions, write_predictions
-from preprocess.errors import InputError, printable
-from preprocess.formats import read_passages
+from bidaf.cli.model_flags import add_model_flags, add_scorer_flag, chosen_scorer, load_reader
+from bidaf.evaluation.metrics import Result, evaluate, question_scores
+from bidaf.evaluation.predictions import predictions_of, read_predictions, write_predictions
+from bidaf.evaluation.report import result_tables
+from bidaf.evaluation.scorers import Scorer
+from bidaf.runs import checkpoint_file
+from preprocess.errors import InputError
+from preprocess.formats import read_passages, within
 from preprocess.records import Passage, questions_of
 from preprocess.sources import DATA_SETS, data_path
+
+if TYPE_CHECKING:
+    from bidaf import Answer, Reader
 
 log = logging.getLogger(__name__)
 
@@ -34,20 +41,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="write the answers as {id: answer}, or as lines if FILE ends in .jsonl",
     )
     add("--score", type=Path, metavar="FILE", help="score this file of predictions, with no model")
+    add_scorer_flag(parser)
+    add("--coverage", action="store_true", help="show the scores as weak answers are withheld")
+    add(
+        "--paraphrases",
+        metavar="SOURCE",
+        help="the one SOURCE's questions in other words and the same order; reports consistency",
+    )
     add("--json", action="store_true", help="print the scores as JSON")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.score and (arguments.checkpoint or arguments.ner_filter or arguments.predictions):
-        raise InputError(
-            "--score runs no model: leave out --checkpoint, --ner-filter and --predictions"
-        )
+    from bidaf.evaluation.paraphrases import check_pairs, consistency
+
+    _check_flags(arguments)
     # Read every file first, so that a fault in the last does not cost the time spent on the rest.
-    paths = {source: data_path(source, "dev") for source in arguments.sources}
+    pair = [arguments.sources[0], arguments.paraphrases] if arguments.paraphrases else []
+    paths = {source: data_path(source, "dev") for source in [*arguments.sources, *pair]}
     files = {source: read_passages(path) for source, path in paths.items()}
+    scorers = {source: chosen_scorer(arguments, passages) for source, passages in files.items()}
+    if pair:
+        with within(" and ".join(pair)):
+            check_pairs(*(files[source] for source in pair))
     if arguments.predictions:
         _check_output(arguments.predictions, paths, files)
 
+    extras: dict[str, Result] = {source: {} for source in files}
     if arguments.score:
         saved = read_predictions(arguments.score)
         asked = {question.id for passages in files.values() for question in questions_of(passages)}
@@ -55,13 +74,19 @@ def run(arguments: argparse.Namespace) -> None:
             log.warning("%s: %d predictions match no question's id", arguments.score, strays)
         predictions = dict.fromkeys(files, saved)
     else:
-        reader = load_reader(arguments)
-        predictions = {}
+        reader, predictions = load_reader(arguments), {}
         for source, passages in files.items():
-            answers = zip(questions_of(passages), reader.read(passages, progress=True), strict=True)
-            predictions[source] = {q.id: found[0].text if found else "" for q, found in answers}
+            answers = reader.read(passages, progress=True, withhold=False)
+            predictions[source] = predictions_of(passages, list(map(reader.withhold, answers)))
+            if arguments.coverage:
+                extras[source]["coverage"] = _coverage(passages, answers, scorers[source])
+        if pair:
+            first, second = (list(predictions[source].values()) for source in pair)
+            measures = consistency(first, second, scorers[pair[0]])
+            measures |= _distances(reader, *(files[source] for source in pair), arguments=arguments)
+            extras[pair[0]]["paraphrases"] = measures
 
-    results = {source: evaluate(files[source], predictions[source]) for source in files}
+    results = {s: evaluate(files[s], predictions[s], scorers[s]) | extras[s] for s in files}
     for source, result in results.items():
         if result["missing"]:
             log.warning(
@@ -71,10 +96,37 @@ def run(arguments: argparse.Namespace) -> None:
             log.warning(
                 "%s: %d questions have no gold answer and are unscored", source, result["unscored"]
             )
-    print(json.dumps(results) if arguments.json else _table(results))
+    tables = "\n\n".join(table.text() for table in result_tables(results))
+    print(json.dumps(results) if arguments.json else tables)
     if arguments.predictions:
         merged = {name: text for each in predictions.values() for name, text in each.items()}
         write_predictions(arguments.predictions, merged)
+
+
+def _coverage(
+    passages: list[Passage], answers: "list[list[Answer]]", scorer: Scorer
+) -> list[Result]:
+    from bidaf.evaluation.withholding import coverage_curve
+
+    scores = question_scores(passages, predictions_of(passages, answers), scorer)
+    pairs = zip(questions_of(passages), answers, strict=True)
+    confidences = [found[0].score if found else 0.0 for q, found in pairs if q.id in scores]
+    return coverage_curve(confidences, list(scores.values())) if scores else []
+
+
+def _distances(reader: "Reader", *pair: list[Passage], arguments: argparse.Namespace) -> Result:
+    from bidaf.inference.question_space import study_pairs
+
+    name = checkpoint_file(arguments.checkpoint).resolve().parent.name
+    return study_pairs(reader, pair[0], pair[1], arguments.save_dir / "projector" / name)
+
+
+def _check_flags(arguments: argparse.Namespace) -> None:
+    for name in ("checkpoint", "ner_filter", "threshold", "predictions", "coverage", "paraphrases"):
+        if arguments.score and getattr(arguments, name):
+            raise InputError(f"--score runs no model: leave out --{name.replace('_', '-')}")
+    if arguments.paraphrases and len(arguments.sources) > 1:
+        raise InputError("--paraphrases pairs its questions with those of one SOURCE, not several")
 
 
 def _check_output(output: Path, paths: dict[str, Path], files: dict[str, list[Passage]]) -> None:
@@ -88,18 +140,3 @@ def _check_output(output: Path, paths: dict[str, Path], files: dict[str, list[Pa
                     f"{source}: the id {question.id!r} is in {owner[question.id]} too, so one "
                     "--predictions file cannot hold both; test them one at a time"
                 )
-
-
-def _table(results: dict[str, Result]) -> str:
-    rows = [("Source", "Questions", "EM", "F1")]
-    for source, result in results.items():
-        rows.append((printable(source), f"{result['questions']:,}", *_scores(result, "")))
-        if "worst_variant_f1" in result:
-            rows.append(("  worst variant", "", *_scores(result, "worst_variant_")))
-    width = max(len(row[0]) for row in rows)
-    return "\n".join(f"{name:<{width}}  {n:>9}  {em:>6}  {f1:>6}" for name, n, em, f1 in rows)
-
-
-def _scores(result: Result, prefix: str) -> tuple[str, str]:
-    exact_match, f1 = result[f"{prefix}exact_match"], result[f"{prefix}f1"]
-    return ("-", "-") if f1 is None else (f"{exact_match:.2f}", f"{f1:.2f}")

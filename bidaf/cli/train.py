@@ -6,7 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from bidaf.config import PRESETS, WITHOUT_VECTORS, ModelConfig, TrainConfig, flag
+from bidaf.config import PRESETS, WITH_ENCODER, WITHOUT_VECTORS, ModelConfig, TrainConfig, flag
 from bidaf.runs import SAVE_DIR, checkpoint_file, new_run, run_to_resume
 from preprocess.errors import printable
 from preprocess.sources import PREPARED_DIR
@@ -37,12 +37,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         group = parser.add_argument_group(title)
         for setting in settings:
             name, kind = setting.name, type(setting.default)
-            variants = {**PRESETS, "without vectors": WITHOUT_VECTORS}
+            variants = {**PRESETS, "without vectors": WITHOUT_VECTORS, "--encoder": WITH_ENCODER}
             others = "".join(f"; {key}: {v[name]}" for key, v in variants.items() if name in v)
             options: dict[str, Any] = {"type": kind, "metavar": {int: "N", float: "X"}.get(kind)}
             if kind is bool:
                 options = {"action": argparse.BooleanOptionalAction}
-            about = f"{setting.metadata['help']} (default: {setting.default}{others})"
+            default = "none" if setting.default == "" else setting.default
+            about = f"{setting.metadata['help']} (default: {default}{others})"
             group.add_argument(flag(name), help=about, **options)
 
 
@@ -70,9 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
                 run = start.from_scratch(data, preset, given, team)
             run.origin = {"data": str(data_dir), "preset": preset, "given": given}
             config = run.learner.model.config
-            stem = (
-                f"{'tuned' if arguments.init else preset}-{config.combine}{'-qlsc' * config.qlsc}"
-            )
+            host = "encoder" if config.encoder else f"{preset}-{config.combine}"
+            stem = ("tuned" if arguments.init else host) + "-qlsc" * config.qlsc
             folder = team.from_leader(lambda: new_run(arguments.save_dir, arguments.name, stem))
 
         weights = sum(weight.numel() for weight in run.learner.model.parameters())

@@ -2,10 +2,20 @@
 
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from preprocess.errors import InputError
 from preprocess.files import json_values, write_text
 from preprocess.formats import field, record_id, within
+from preprocess.records import Passage, questions_of
+
+if TYPE_CHECKING:
+    from bidaf import Answer
+
+
+def predictions_of(passages: list[Passage], answers: "list[list[Answer]]") -> dict[str, str]:
+    pairs = zip(questions_of(passages), answers, strict=True)
+    return {question.id: found[0].text if found else "" for question, found in pairs}
 
 
 def write_predictions(path: Path, predictions: dict[str, str]) -> None:

@@ -1,17 +1,17 @@
-"""NER reweighting: prefer spans with the kind of entity that the question's keywords ask for."""
+"""NER reweighting: prefer spans with the kind of entity that the question asks for."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass
+from typing import Any
 
 import numpy as np
 
+from bidaf.inference.expected_types import Expected, expected_types
 from bidaf.inference.spans import band
+from bidaf.model.answer_type import AnswerTypeHead
 from preprocess.corpus import Corpus
+from preprocess.entities import Entity, find_entities, load_recogniser
 from preprocess.errors import InputError
-from preprocess.progress import progress_bar
-from preprocess.tokens import plain, token_span
 
 
 @dataclass(frozen=True)
@@ -22,121 +22,86 @@ class Weights:
     wanted_entity: float = 1.25
     no_entity: float = 0.9
     several_wanted: float = 0.95
+    whole_entity: float = 1.0  # for being a wanted entity exactly; not in the report
 
 
-# Keywords and the entity labels that they ask for. The first class that matches decides.
-CLASSES = [
-    ("who|whom|whose", {"PERSON", "ORG", "NORP"}),
-    ("when|how long|(what|which) (year|date|day|month|century|decade|time)", {"DATE", "TIME"}),
-    ("where|(what|which) (city|country|state|place|region)", {"GPE", "LOC", "FAC"}),
-    (
-        "how (many|much|far|large|tall)|what (percent|percentage|number)",
-        {"CARDINAL", "QUANTITY", "MONEY", "PERCENT"},
-    ),
-    ("(what|which) (company|organization|organisation|team|group|university)", {"ORG", "NORP"}),
-]
+def rules(
+    entities: list[Entity], expected: Expected, tokens: int, width: int
+) -> Iterator[np.ndarray]:
+    """For each of the weights, how far it applies to each span of a (tokens, width) band.
 
-# spaCy's memory grows with the text, so a long passage goes in pieces, cut between words.
-_PIECE = re.compile(r".{1,20000}(?:\s|\Z)|.{20000}", re.DOTALL)
+    Keywords are certain of their labels, and then a rule applies wholly or not at all.
+    """
+    chances = [expected.get(entity.label, 0.0) for entity in entities]
+    any_entity = min(1.0, sum(expected.values()))
+    other, whole = np.zeros(tokens, np.float32), np.zeros((tokens, width), np.float32)
+    for (start, end, _), chance in zip(entities, chances, strict=True):
+        other[start:end] = any_entity - chance
+        if end - start <= width:
+            whole[start, end - start - 1] = chance
+    wanted = _overlapped(entities, chances, tokens, width)
+
+    yield other[:, None] + band(other, width, fill=0)
+    yield wanted.clip(0, 1)
+    yield np.float32(any_entity) * (_overlapped(entities, [1] * len(entities), tokens, width) == 0)
+    yield (wanted - 1).clip(0, 1)
+    yield whole
 
 
-class Entity(NamedTuple):
-    start: int  # tokens, half-open
-    end: int
-    label: str
-
-
-def wanted_labels(question: str) -> set[str]:
-    for keywords, labels in CLASSES:
-        if re.search(rf"\b({keywords})\b", question, re.IGNORECASE):
-            return labels
-    return set()
+def _overlapped(
+    entities: list[Entity], values: Sequence[float], tokens: int, width: int
+) -> np.ndarray:
+    """A sum over the entities a span touches: begun by its last token, less ended by its first."""
+    totals, positions = np.cumsum([0.0, *values]), np.arange(tokens)
+    begun = totals[np.searchsorted([entity.start for entity in entities], positions, side="right")]
+    ended = totals[np.searchsorted([entity.end for entity in entities], positions, side="right")]
+    return (band(begun, width, totals[-1]) - ended[:, None]).astype(np.float32)
 
 
 def reweight(
-    scores: np.ndarray, entities: list[Entity], wanted: set[str], weights: Weights
+    scores: np.ndarray, entities: list[Entity], expected: Expected, weights: Weights
 ) -> np.ndarray:
-    """Apply the weights to a (T, max_tokens) band of log scores."""
-    tokens, width = scores.shape
-    other = np.zeros(tokens, np.float32)
-    for entity in entities:
-        other[entity.start : entity.end] = entity.label not in wanted
-    matches = _overlaps([entity for entity in entities if entity.label in wanted], tokens, width)
-    for applies, weight in [
-        (other[:, None] + band(other, width, fill=0), weights.other_entity),
-        (matches > 0, weights.wanted_entity),
-        (_overlaps(entities, tokens, width) == 0, weights.no_entity),
-        (matches > 1, weights.several_wanted),
-    ]:
-        scores = scores + applies * np.float32(np.log(weight))
-    return scores
+    """Apply the weights to a band of log scores. Their total is kept, so a threshold holds."""
+    if not expected:
+        return scores
+    moved = scores.copy()
+    for applies, weight in zip(
+        rules(entities, expected, *scores.shape), astuple(weights), strict=True
+    ):
+        moved += applies * np.float32(np.log(weight))
+    return moved + (_log_total(scores) - _log_total(moved))
 
 
-def _overlaps(entities: list[Entity], tokens: int, width: int) -> np.ndarray:
-    """How many entities each span touches: begun by its last token, less ended by its first."""
-    positions = np.arange(tokens)
-    begun = np.searchsorted([entity.start for entity in entities], positions, side="right")
-    ended = np.searchsorted([entity.end for entity in entities], positions, side="right")
-    return band(begun.astype(np.int32), width, len(entities)) - ended.astype(np.int32)[:, None]
+def _log_total(scores: np.ndarray) -> np.floating:
+    peak = scores.max()
+    return peak + np.log(np.exp(scores - peak).sum())
 
 
 @dataclass(frozen=True)
 class NerFilter:
     pipeline: Any  # a spacy.Language
     weights: Weights = Weights()
+    head: AnswerTypeHead | None = None  # without one, keywords decide
 
     @classmethod
-    def load(cls, name: str) -> "NerFilter":
-        import spacy
-
-        try:
-            pipeline = spacy.load(name)
-        except (OSError, AttributeError, TypeError):
+    def load(
+        cls,
+        name: str,
+        language: str = "en",
+        weights: Weights | None = None,
+        head: AnswerTypeHead | None = None,
+    ) -> "NerFilter":
+        if language != "en" and not head:
             raise InputError(
-                f"the spaCy model {name} is not installed. Run `python -m spacy download {name}` "
-                f"or `conda install -c conda-forge spacy-model-{name}`"
-            ) from None
-        needed = [
-            pipe
-            for pipe, component in pipeline.pipeline
-            if "doc.ents" in pipeline.get_pipe_meta(pipe).assigns
-            or "ner" in getattr(component, "listening_components", [])
-        ]
-        if not needed:
-            raise InputError(f"the spaCy model {name} does not recognise entities")
-        pipeline.select_pipes(enable=needed)
-        return cls(pipeline)
+                f"--ner-filter has keyword rules for English only, and this reader's language is "
+                f"{language!r}; train it on a folder from `setup.py --answer-types`"
+            )
+        return cls(load_recogniser(name, language), weights or Weights(), head)
 
-    def prepare(
+    def study(
         self, corpus: Corpus, texts: Sequence[str], progress: bool = False
-    ) -> Callable[[int, np.ndarray], np.ndarray]:
-        """Tag each passage that needs it, once. Returns the reweighting of a question's scores."""
-        wanted = [
-            wanted_labels(" ".join(corpus.words[token] for token in corpus.questions[question]))
-            for question in range(len(corpus.questions))
-        ]
-        entities: dict[int, list[Entity]] = {
-            int(passage): []
-            for passage, labels in zip(corpus.passage_of, wanted, strict=True)
-            if labels
-        }
-
-        def pieces() -> Iterator[tuple[str, tuple[int, int]]]:
-            for passage in progress_bar(entities, "finding entities", shown=progress):
-                for piece in _PIECE.finditer(texts[passage]):
-                    yield plain(piece[0]), (passage, piece.start())
-
-        for doc, (passage, base) in self.pipeline.pipe(pieces(), as_tuples=True, batch_size=16):
-            for found in doc.ents:
-                characters = base + found.start_char, base + found.end_char
-                start, end = token_span(corpus.offsets[passage], *characters)
-                if start < end:
-                    entities[passage].append(Entity(start, end, found.label_))
-
-        def apply(question: int, scores: np.ndarray) -> np.ndarray:
-            if not wanted[question]:
-                return scores
-            found = entities[corpus.passage_of[question]]
-            return reweight(scores, found, wanted[question], self.weights)
-
-        return apply
+    ) -> tuple[list[Expected], list[list[Entity]]]:
+        """What each question expects, and the entities of each passage where any is expected."""
+        expected = expected_types(corpus, self.head)
+        rows = dict.fromkeys(corpus.passage_of[list(map(bool, expected))].tolist())
+        return expected, find_entities(self.pipeline, corpus, texts, rows, progress)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from bidaf.checkpoint import Network
 from bidaf.model.batch import Collator
-from bidaf.model.network import BiDAF
 from bidaf.model.windows import Window, windows
 from bidaf.workers import side_by_side, split, worker_count
 from preprocess.corpus import Corpus
@@ -23,7 +23,7 @@ class _Row(NamedTuple):
 
 
 def passage_logits(
-    model: BiDAF, corpus: Corpus, collate: Collator, batch_size: int
+    model: Network, corpus: Corpus, collate: Collator, batch_size: int
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Each question's index and (2, passage tokens) logits, a passage's questions together."""
 
@@ -49,6 +49,18 @@ def passage_logits(
         pending[question][:, window.own_start : window.own_end] = logits[:, own]
         if window.end == len(passage):
             yield question, pending.pop(question)
+
+
+@torch.inference_mode()
+def question_vectors(model: Network, corpus: Corpus, collate: Collator) -> np.ndarray:
+    """(questions, 2, n), before QLSC and after. States can depend on the passage's first window."""
+    rows, vectors = range(len(corpus.questions)), []
+    passages = [corpus.passages[row][: model.config.window] for row in corpus.passage_of]
+    lengths = np.maximum(list(map(len, passages)), corpus.questions.lengths).tolist()
+    for part in split(lengths, TOKENS_PER_PART, collate.device):
+        batch = collate(passages[part], [corpus.questions[row] for row in rows[part]])
+        vectors.append(model(batch).question.cpu().numpy())
+    return np.concatenate(vectors)
 
 
 def _rows(corpus: Corpus, size: int, batch_size: int) -> Iterator[_Row]:

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+HEDGE_SPANS = 20
+
 
 class Span(NamedTuple):
     start: int  # tokens, half-open
@@ -28,14 +30,28 @@ def band(values: np.ndarray, width: int, fill: float) -> np.ndarray:
     return sliding_window_view(np.concatenate([values, beyond]), width)
 
 
-def best_spans(scores: np.ndarray) -> Iterator[Span]:
+def best_spans(scores: np.ndarray, hedge: bool = False) -> Iterator[Span]:
     """Spans from the best down, each apart from those before it. Overwrites `scores`."""
     width = scores.shape[1]
     row_best = scores.max(axis=1)
     while np.isfinite(row_best[start := int(row_best.argmax())]):
         end = start + int(scores[start].argmax()) + 1
-        yield Span(start, end, float(np.exp(row_best[start])))
+        if hedge:  # for the first span only; the alternatives go by their own chances
+            (start, end), hedge = _hedged(scores, row_best), False
+        yield Span(start, end, float(np.exp(scores[start, end - start - 1])))
         first = max(0, start - width + 1)
         for row in range(first, end):
             scores[row, max(0, start - row) :] = -np.inf
         row_best[first:end] = scores[first:end].max(axis=1)
+
+
+def _hedged(scores: np.ndarray, row_best: np.ndarray) -> tuple[int, int]:
+    """Of the likeliest spans, the one whose F1 against them, weighted by their chances, is best."""
+    rows = np.argsort(-row_best)[:HEDGE_SPANS]  # no other row can hold one of them
+    row, extent = np.divmod(np.argsort(-scores[rows], axis=None)[:HEDGE_SPANS], scores.shape[1])
+    starts, lengths = rows[row], extent + 1
+    ends, chances = starts + lengths, np.exp(scores[starts, extent] - row_best[rows[0]])
+    shared = (np.minimum.outer(ends, ends) - np.maximum.outer(starts, starts)).clip(min=0)
+    expected_f1 = 2 * shared / np.add.outer(lengths, lengths) @ chances
+    best = np.where(np.isfinite(scores[starts, extent]), expected_f1, 0).argmax()
+    return int(starts[best]), int(ends[best])

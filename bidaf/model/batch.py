@@ -7,14 +7,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from preprocess.vocabulary import Lexicon
+from preprocess.vocabulary import Lexicon, rarity
 
 
 @dataclass(frozen=True)
 class Words:
     """Each distinct word of a batch, once. Row 0 pads."""
 
+    text: list[str]
     ids: Tensor  # (W,) by frequency in the training data
+    rarity: Tensor  # (W,) from 0 to 1
     vectors: Tensor  # (W, width) frozen GloVe; zero where it lacks the word
     chars: Tensor  # (W, characters)
     lengths: Tensor  # (W,)
@@ -34,6 +36,7 @@ class Batch:
 class Collator:
     """Makes batches from the tokens of one corpus."""
 
+    words: list[str]
     lexicon: Lexicon
     vectors: np.ndarray  # stays on the host: a batch needs few of its rows
     device: torch.device
@@ -47,7 +50,9 @@ class Collator:
         used = np.unique(np.concatenate([[0], passage_tokens.ravel(), question_tokens.ravel()]))
         lengths = self.lexicon.lengths[used]
         words = Words(
+            text=[self.words[word] for word in used.tolist()],
             ids=self._tensor(self.lexicon.word_ids[used]),
+            rarity=self._tensor(rarity(self.lexicon.word_ids[used]), torch.float),
             vectors=self._tensor(self.vectors[self.lexicon.vector_ids[used]], torch.float),
             chars=self._tensor(self.lexicon.char_ids[used, : lengths.max()]),
             lengths=self._tensor(lengths),

@@ -1,12 +1,10 @@
 """Match features: what attention would otherwise need epochs to learn. Not in the paper."""
 
-import math
-
 import torch
 from torch import Tensor
 
 from bidaf.model.batch import Words
-from preprocess.vocabulary import MAX_WORDS, SHAPES, UNKNOWN
+from preprocess.vocabulary import SHAPES
 
 FEATURE_SIZE = 4 + len(SHAPES)
 
@@ -16,9 +14,6 @@ def match_features(words: Words, tokens: Tensor, others: Tensor) -> Tensor:
     forms, other_forms = words.forms[tokens].mT, words.forms[others].mT  # (B, 3, T), (B, 3, J)
     # Is the spelling, the lower case, the stem there too? Padding matches only padding.
     matches = (forms[:, :, None] == other_forms[:, :, :, None]).any(dim=2).mT  # (B, T, 3)
-
-    # Ids count up from the commonest word, so by Zipf's law their log acts as an IDF.
-    rarity = torch.where(words.ids <= UNKNOWN, 1.0, words.ids.log() / math.log(MAX_WORDS))  # (W,)
-    rare_match = matches[:, :, 2:] * rarity[tokens][:, :, None]  # (B, T, 1)
+    rare_match = matches[:, :, 2:] * words.rarity[tokens][:, :, None]  # (B, T, 1)
     features = torch.cat([matches, rare_match, words.shapes[tokens]], dim=2)
     return features.to(words.shapes.dtype)  # (B, T, FEATURE_SIZE)

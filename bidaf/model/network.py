@@ -1,7 +1,5 @@
 """BiDAF from words to start and end logits, in the order of the paper's section 2."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -13,16 +11,10 @@ from bidaf.model.dropout import SequenceDropout
 from bidaf.model.embedding import Embedding
 from bidaf.model.encoder import BiLSTM
 from bidaf.model.features import FEATURE_SIZE, match_features
-from bidaf.model.masking import hide_padding
-from bidaf.model.qlsc import QLSC
+from bidaf.model.masking import hide_padding, mean_state
+from bidaf.model.output import Output
+from bidaf.model.qlsc import configured_qlsc
 from preprocess.vocabulary import Vocabulary
-
-ABSENT = -1  # as a target: the answer's start or end is not among these tokens
-
-
-class Output(NamedTuple):
-    logits: Tensor  # (B, 2, T): of the answer's first token, and of its last
-    attention: Tensor  # (B, T, J)
 
 
 class BiDAF(nn.Module):
@@ -34,7 +26,7 @@ class BiDAF(nn.Module):
         self.dropout = SequenceDropout(config.dropout)
         self.embedding = Embedding(config, vocabulary.vectors.width, len(vocabulary.alphabet))
         self.contextual = BiLSTM(self.embedding.size + extra, d)
-        self.qlsc = QLSC(2 * d, config.qlsc_centres, config.qlsc_subspaces) if config.qlsc else None
+        self.qlsc = configured_qlsc(config, 2 * d)
         self.attention = AttentionFlow(2 * d)
         inputs = [8 * d + extra] + [2 * d] * (config.modelling_layers - 1)
         self.modelling = nn.ModuleList(BiLSTM(size, d) for size in inputs)
@@ -58,8 +50,10 @@ class BiDAF(nn.Module):
         else:  # a passage reads the same for all its questions, so encode it once
             H = self.encode(words, batch.passages).index_select(0, batch.passage_of)
             U = self.encode(words, questions)  # (B, J, 2d)
+        before = mean_state(U, question_mask)
         if self.qlsc:
             U, H = self.qlsc(U, H, question_mask)
+        question = torch.stack([before, mean_state(U, question_mask)], dim=1)  # (B, 2, 2d)
 
         # Layer 4, attention flow.
         G, attention = self.attention(H, U, passage_mask, question_mask)  # (B, T, 8d)
@@ -75,18 +69,8 @@ class BiDAF(nn.Module):
         # Layer 6, output.
         M2 = self.dropout(self.end_modelling(M, passage_mask))  # (B, T, 2d)
         logits = self.from_attention(G) + torch.cat([self.start(M), self.end(M2)], dim=2)
-        return Output(hide_padding(logits.mT, passage_mask[:, None]), attention)
+        return Output(hide_padding(logits.mT, passage_mask[:, None]), question, attention)
 
     def encode(self, words: Tensor, tokens: Tensor, *features: Tensor) -> Tensor:
         x = self.dropout(functional.embedding(tokens, words))  # (rows, tokens, size)
         return self.contextual(torch.cat([x, *features], dim=2), tokens != 0)
-
-
-def span_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    """The start's cross-entropy plus the end's, summed over the batch. `targets` is (B, 2).
-
-    ABSENT is one more class, with its logit fixed at zero. That gives the windows of a long
-    passage a common scale, so that their logits can be compared.
-    """
-    with_absent = functional.pad(logits, (1, 0))  # (B, 2, 1 + T)
-    return functional.cross_entropy(with_absent.mT, targets - ABSENT, reduction="sum")

@@ -7,22 +7,42 @@ subspaces; this sums over both, as NeXtVLAD does.
 import torch
 from torch import Tensor, nn
 
-from bidaf.model.encoder import BiLSTM
+from bidaf.config import ModelConfig
+from bidaf.model.query_encoders import QUERY_ENCODERS
+from preprocess.errors import InputError
 
 
 class QLSC(nn.Module):
-    def __init__(self, size: int, centres: int = 32, subspaces: int = 2) -> None:
+    def __init__(
+        self,
+        size: int,
+        centres: int = 32,
+        subspaces: int = 2,
+        *,
+        encoder: str = "lstm",
+        passage: bool = True,
+        gate: bool = False,
+    ) -> None:
         super().__init__()
-        self.encoder = BiLSTM(size, size // 2)
+        if encoder not in QUERY_ENCODERS:
+            names = ", ".join(QUERY_ENCODERS)
+            raise InputError(f"QLSC's query encoder must be one of {names}, not {encoder}")
+        self.encoder = QUERY_ENCODERS[encoder](size)
         self.C = nn.Parameter(torch.randn(centres, size) / size**0.5)
         self.W = nn.Linear(size, subspaces * size, bias=False)
         self.assignment = nn.Linear(size, centres)
         self.selection = nn.Linear(size, 1)
+        self.calibrates_passage = passage
+        # Not in the paper. Shut at first, it lets the host start as it would without QLSC.
+        self.gate = nn.Parameter(torch.zeros(size)) if gate else 1.0
 
     def forward(self, question: Tensor, passage: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """Calibrate question (B, l, n) and passage (B, tokens, n). `mask` is the question's."""
-        T = self.semantic_centres(self.encoder(question, mask), mask)
-        return calibrate(question, T), calibrate(passage, T)
+        H = self.encoder(question, mask)[:, :, : question.size(2)]  # an odd n was rounded up
+        T = self.semantic_centres(H, mask)
+        if self.calibrates_passage:
+            passage = self.calibrate(passage, T)
+        return self.calibrate(question, T), passage
 
     def semantic_centres(self, H: Tensor, mask: Tensor) -> Tensor:
         n = H.size(2)
@@ -37,6 +57,18 @@ class QLSC(nn.Module):
         centres = torch.einsum("bmk,kmn->bkn", weight.sum(dim=1), C_tilde)
         return states - centres  # T: (B, K, n)
 
+    def calibrate(self, x: Tensor, T: Tensor) -> Tensor:
+        return x + (x @ T.mT).softmax(dim=2) @ (T * self.gate)  # equations 7 and 8
 
-def calibrate(x: Tensor, T: Tensor) -> Tensor:
-    return x + (x @ T.mT).softmax(dim=2) @ T  # equations 7 and 8
+
+def configured_qlsc(config: ModelConfig, size: int) -> QLSC | None:
+    if not config.qlsc:
+        return None
+    return QLSC(
+        size,
+        config.qlsc_centres,
+        config.qlsc_subspaces,
+        encoder=config.qlsc_encoder,
+        passage=config.qlsc_passage,
+        gate=config.qlsc_gate,
+    )

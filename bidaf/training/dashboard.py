@@ -11,7 +11,7 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 from torch.utils.tensorboard.summary import hparams
 
-from bidaf.evaluation.metrics import Score
+from bidaf.evaluation.scorers import Score
 from bidaf.inference.reader import Answer, Reader
 from preprocess.errors import printable
 from preprocess.folder import Prepared
@@ -55,11 +55,10 @@ class Dashboard:
         corpus, rows = data.dev, []
         answered = [question for question, found in enumerate(answers) if found]
         for number, question in enumerate(answered[:: len(answered) // EXAMPLES or 1][:EXAMPLES]):
-            answer, asked = answers[question][0], corpus.questions[question]
-            words = [corpus.words[token] for token in asked]
+            answer, words = answers[question][0], corpus.question_words(question)
             gold = " / ".join(dict.fromkeys(data.dev_answers[question] or []))
             rows.append([" ".join(words), f"{answer.text} ({answer.score:.2f})", gold])
-            if number < HEAT_MAPS:
+            if number < HEAT_MAPS and not reader.model.config.encoder:
                 figure = _heat_map(reader, data, question, answer)
                 with warnings.catch_warnings():
                     warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -98,8 +97,9 @@ def _heat_map(reader: Reader, data: Prepared, question: int, answer: Answer) -> 
     start, end = token_span(corpus.offsets[passage], answer.start, answer.end)
     base = max(0, start - size // 2)
     tokens, asked = corpus.passages[passage][base : base + size], corpus.questions[question]
+    batch = reader.collator(corpus, data.dev_lexicon)([tokens], [asked])
     with torch.inference_mode():
-        attention = reader.model(reader.collator(data.dev_lexicon)([tokens], [asked])).attention
+        attention = reader.model(batch).attention
     first = max(0, min(start - base - HEAT_MAP_TOKENS // 2, len(tokens) - HEAT_MAP_TOKENS))
     tokens, asked = tokens[first : first + HEAT_MAP_TOKENS], asked[:HEAT_MAP_TOKENS]
     weights = attention[0, first : first + len(tokens), : len(asked)].T.cpu().numpy()

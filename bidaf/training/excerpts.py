@@ -5,13 +5,13 @@ Most sentences share nothing with the question and teach the reader little, yet 
 
 import numpy as np
 
-from bidaf.model.network import ABSENT
+from bidaf.model.output import ABSENT
 from preprocess.folder import Prepared
-from preprocess.vocabulary import MAX_WORDS, UNKNOWN
+from preprocess.vocabulary import rarity
 
 
 def sentence_ends(words: list[str]) -> np.ndarray:
-    return np.array([word in (".", "!", "?") for word in words])
+    return np.array([word in (".", "!", "?", "。", "！", "？") for word in words])
 
 
 class Excerpts:
@@ -19,8 +19,7 @@ class Excerpts:
         self.size = size
         self.ends_sentence = sentence_ends(data.train.words)
         self.stems = data.train_lexicon.forms[:, 2]
-        ids = data.train_lexicon.word_ids
-        self.rarity = np.log(np.where(ids <= UNKNOWN, MAX_WORDS, ids)) / np.log(MAX_WORDS)
+        self.rarity = rarity(data.train_lexicon.word_ids)
 
     def cut(
         self,

@@ -9,11 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from bidaf.checkpoint import Network
 from bidaf.config import TrainConfig
 from bidaf.hardware import refresh_heap
 from bidaf.model.batch import Collator
 from bidaf.model.dropout import seeded_dropout
-from bidaf.model.network import BiDAF, span_loss
+from bidaf.model.output import span_loss
 from bidaf.training.batching import Example
 from bidaf.training.team import Team
 from bidaf.workers import side_by_side, split, worker_count
@@ -26,7 +27,7 @@ TOKENS_PER_PART = 2_600  # at hidden size 100, the backward pass keeps about 120
 
 
 class Learner:
-    def __init__(self, model: BiDAF, config: TrainConfig, total_steps: int, team: Team) -> None:
+    def __init__(self, model: Network, config: TrainConfig, total_steps: int, team: Team) -> None:
         self.model = model.to(team.device).train()
         self.average = copy.deepcopy(model).to(team.device).eval().requires_grad_(False)
         self.config, self.total_steps, self.team = config, total_steps, team
@@ -75,7 +76,9 @@ class Learner:
         weight = 1 / len(examples) if share else 0.0
         # A process with no share still runs one example, at no weight, or the others would wait.
         share = sorted(share or examples[:1], key=lambda example: len(example.passage))
-        workers = worker_count(team.device) if team.size == 1 else 1
+        # A pretrained encoder draws its dropout from torch's one generator, so it takes no threads.
+        threaded = team.size == 1 and not self.model.config.encoder
+        workers = worker_count(team.device) if threaded else 1
         lengths = [max(len(example.passage), len(example.question)) for example in share]
         parts = split(lengths, TOKENS_PER_PART, team.device, workers)
 
@@ -85,14 +88,16 @@ class Learner:
             seed = int(np.random.SeedSequence(place).generate_state(1)[0])
             batch = collate([e.passage for e in share[part]], [e.question for e in share[part]])
             targets = torch.tensor([e.target for e in share[part]], device=team.device)
+            if self.model.config.encoder:
+                torch.manual_seed(seed)
             with seeded_dropout(seed, team.device):
                 return span_loss(self._network(batch).logits, targets) * weight
 
-        if team.size == 1:
+        if threaded:
             return self._backward_in_threads(loss_of, parts, workers).item()
         total = torch.zeros((), device=team.device)
         for part in parts:  # the processes exchange gradients once, during the last part
-            with nullcontext() if part == parts[-1] else self._network.no_sync():
+            with nullcontext() if part == parts[-1] or team.size == 1 else self._network.no_sync():
                 loss = loss_of(part)
                 (loss * team.size).backward()  # the exchange takes a mean, not a sum
             total += loss.detach()

@@ -12,16 +12,17 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
-from bidaf.checkpoint import Checkpoint
+from bidaf.checkpoint import Checkpoint, Network
 from bidaf.config import TrainConfig
-from bidaf.evaluation.metrics import mean, score_answer
+from bidaf.inference.ner import Weights
 from bidaf.inference.reader import Reader
+from bidaf.model.answer_type import AnswerTypeHead
 from bidaf.model.batch import Collator
-from bidaf.model.network import BiDAF
 from bidaf.training.batching import Batches
 from bidaf.training.dashboard import Dashboard
 from bidaf.training.learner import Learner
 from bidaf.training.team import Team
+from bidaf.training.validation import validate
 from preprocess.files import remove_partials
 from preprocess.folder import Prepared
 
@@ -32,19 +33,25 @@ DRAW_SECONDS = 10
 
 
 class Run:
-    def __init__(self, data: Prepared, model: BiDAF, config: TrainConfig, team: Team) -> None:
+    def __init__(self, data: Prepared, model: Network, config: TrainConfig, team: Team) -> None:
         self.data, self.config, self.team = data, config, team
         self.batches = Batches(data, model.config, config)
         self.learner = Learner(model, config, len(self.batches), team)
-        self.collate = Collator(data.train_lexicon, data.vocabulary.vectors.table, team.device)
+        vectors = data.vocabulary.vectors.table
+        self.collate = Collator(data.train.words, data.train_lexicon, vectors, team.device)
         # Once an epoch, unless epochs are so many that validation would be most of the run.
         per_epoch = self.batches.per_epoch
         self.validate_every = per_epoch * -(-len(self.batches) // (per_epoch * MAX_VALIDATIONS))
         self.history: list[dict[str, float]] = []  # one entry for each validation
         self.origin: dict[str, Any] = {}  # the caller's notes, saved with each checkpoint
+        self.head: AnswerTypeHead | None = None
+        self.threshold = 0.0  # this and the NER weights come from the latest validation
+        self.ner_weights: Weights | None = None
         self._began = self._saved_at = self._drawn_at = time.monotonic()
 
-    def restore(self, training: dict[str, Any]) -> None:
+    def restore(self, last: Checkpoint) -> None:
+        self.head, self.threshold, self.ner_weights = last.head, last.threshold, last.ner_weights
+        training = last.training
         self.learner.restore(training["step"], training["state"])
         self.history, self.origin = training["history"], training["origin"]
         self._began -= training["seconds"]
@@ -88,19 +95,17 @@ class Run:
     def _validate(self, folder: Path, dashboard: Dashboard) -> None:
         data, step = self.data, self.learner.step
         reader = Reader(self.learner.average, data.vocabulary)
-        answers = reader.predict(data.dev, data.dev_lexicon, data.dev_passages, progress=True)
-        score = mean(
-            score_answer(found[0].text if found else None, gold)
-            for found, gold in zip(answers, data.dev_answers, strict=True)
-            if gold is not None
-        )
+        score, answers, self.threshold, ner_weights = validate(reader, data, self.head)
+        self.ner_weights = ner_weights or self.ner_weights
         improved = all(score.f1 >= earlier["f1"] for earlier in self.history)
         seconds = time.monotonic() - self._began
         self.history.append({"step": step, "seconds": seconds, **score._asdict()})
         with tqdm.external_write_mode():
             log.info(
-                "step %d of %d, %.1f minutes: validation EM %.2f, F1 %.2f%s",
-                *(step, len(self.batches), seconds / 60, *score, " (best)" if improved else ""),
+                "step %d of %d, %.1f minutes: validation EM %.2f, F1 %.2f%s%s",
+                *(step, len(self.batches), seconds / 60, *score),
+                f", abstaining under {self.threshold:.3g}" if self.threshold else "",
+                " (best)" if improved else "",
             )
         if improved:
             self._save(folder / "best.pt")
@@ -123,7 +128,8 @@ class Run:
         if path.name == "last.pt":
             training["state"] = self.learner.state()
             self._saved_at = time.monotonic()
-        Checkpoint(self.learner.average, self.data.vocabulary, training).save(path)
+        fitted = self.threshold, self.head, self.ner_weights
+        Checkpoint(self.learner.average, self.data.vocabulary, training, *fitted).save(path)
 
 
 @contextmanager

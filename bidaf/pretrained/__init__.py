@@ -1,0 +1,1 @@
+"""A Hugging Face encoder in BiDAF's place. Training from scratch needs nothing here."""

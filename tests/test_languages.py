@@ -1,0 +1,89 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bidaf import Reader
+from bidaf.evaluation.scorers import SCORERS
+from preprocess.tokens import tokenize
+from tests.helpers import SMALL, write
+
+PASSAGE = "王小明在1840年建造了磨坊。磨坊位于河边的 长沙，用iPhone拍照。"
+QUESTIONS = {"谁建造了磨坊？": "王小明", "磨坊在哪里？": "长沙", "何时建造？": "1840年"}
+
+
+@pytest.fixture
+def dureader():
+    """DuReader_robust's layout: one article with no title, and -1 for every offset."""
+    qas = [
+        {"id": str(n), "question": question, "answers": [{"text": text, "answer_start": -1}]}
+        for n, (question, text) in enumerate(QUESTIONS.items())
+    ]
+    return write("q.json", {"data": [{"paragraphs": [{"context": PASSAGE, "qas": qas}]}]})
+
+
+@given(st.text("磨坊。a1 \n\u3000\U00020000", max_size=300))
+def test_chinese_tokens_are_the_visible_characters(text):
+    tokens = tokenize(text, "zh")
+    assert (
+        tokens.words
+        == [text[start:end] for start, end in tokens.offsets]
+        == [*"".join(text.split())]
+    )
+
+
+def test_another_language_has_its_own_rules():
+    assert tokenize("l'eau", "fr").words == ["l'", "eau"] != tokenize("l'eau").words
+
+
+@pytest.mark.parametrize(
+    ("prediction", "reference", "cmrc", "dureader"),
+    [
+        ("《磨坊》。", "磨坊", (100, 100), (100, 100)),
+        ("河边磨坊", "河边的磨坊", (0, 400 / 9), (0, 400 / 9)),  # only the longest run counts
+        ("1840年", "1840", (0, 200 / 3), (0, 200 / 3)),
+        ("New York市", "york市", (0, 80), (0, 50)),
+        ("3-5天", "35天", (100, 100), (0, 50)),
+        ("3.5%", "3.5", (0, 200 / 3), (0, 0)),
+    ],
+)
+def test_chinese_scores_by_hand(prediction, reference, cmrc, dureader):
+    assert SCORERS["cmrc"](prediction, [reference]) == pytest.approx(cmrc)
+    assert SCORERS["dureader"](prediction, [reference]) == pytest.approx(dureader)
+
+
+def test_chinese_from_setup_to_answer(cli, refused, dureader):
+    report = cli("setup", "--language", "zh", "--train", dureader, "--dev", dureader).out
+    assert "EM 100.00" in report
+    cli(
+        "train",
+        *SMALL,
+        "--max-steps",
+        60,
+        "--learning-rate",
+        0.02,
+        "--word-dropout",
+        0,
+        "--dropout",
+        0,
+    )
+    reader = Reader.load()
+    assert (reader.vocabulary.language, "磨" in reader.vocabulary.alphabet) == ("zh", True)
+    assert {question: reader.answer(question, PASSAGE).text for question in QUESTIONS} == QUESTIONS
+    Path("mill.txt").write_text(PASSAGE)
+    assert cli("ask", "谁建造了磨坊？", "mill.txt").out.endswith(" [王小明]在1840年建造了磨坊。\n")
+    assert "English only" in refused("test", dureader, "--ner-filter")
+
+
+def test_chinese_predictions_are_scored_by_characters_without_being_told(cli, dureader):
+    command = ["test", dureader, "--score", write("p.json", {"0": "小明"}), "--json"]
+    assert json.loads(cli(*command).out)["q.json"]["f1"] == pytest.approx(80 / 3)
+    assert json.loads(cli(*command, "--scorer", "squad").out)["q.json"]["f1"] == 0
+
+
+def test_a_wrong_language_is_named(cli, refused, dureader):
+    assert "'klingon'" in refused("setup", "--language", "klingon")
+    files = ["--train", dureader, "--dev", dureader]
+    assert "add --language zh" in cli("setup", *files, "--vectors", "none").err

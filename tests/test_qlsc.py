@@ -1,0 +1,77 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from torch.testing import assert_close
+
+from bidaf import QLSC, Reader
+from bidaf.evaluation.paraphrases import consistency, distances
+from bidaf.evaluation.scorers import SCORERS
+from bidaf.model.query_encoders import QUERY_ENCODERS
+from tests.helpers import CAFE, MILL, SMALL, flat, write
+
+
+@pytest.mark.parametrize("encoder", QUERY_ENCODERS)
+@pytest.mark.parametrize("size", [6, 7])
+def test_no_query_encoder_lets_padding_in(encoder, size):
+    layer = QLSC(size, 3, encoder=encoder)
+    question, passage = torch.randn(2, 9, size), torch.randn(2, 5, size)
+    mask = (torch.arange(9) < torch.tensor([[3], [8]])).long()  # as transformers gives it
+    padded, alone = (
+        layer(question, passage, mask),
+        layer(question[:1, :3], passage[:1], mask[:1, :3]),
+    )
+    assert_close((padded[0][:1, :3], padded[1][:1]), alone)
+    padded[1].square().sum().backward()
+    assert all(weight.grad.any() for weight in layer.parameters())
+
+
+def test_the_passage_can_be_left_alone_and_the_gate_starts_shut():
+    question, passage, mask = torch.randn(1, 3, 4), torch.randn(1, 5, 4), torch.ones(1, 3) > 0
+    calibrated = QLSC(4, passage=False)(question, passage, mask)
+    assert (calibrated[0].equal(question), calibrated[1].equal(passage)) == (False, True)
+    assert_close(QLSC(4, gate=True)(question, passage, mask), (question, passage))
+
+
+def test_its_flags_reach_the_checkpoint(cli, refused, home):
+    train = ["train", "--data", home / "prepared", *SMALL, "--max-steps", 1, "--qlsc"]
+    assert "lstm, bigru" in refused(*train, "--qlsc-encoder", "rnn")
+    cli(*train, "--qlsc-encoder", "cnn-7", "--qlsc-centres", 5, "--no-qlsc-passage")
+    layer = Reader.load().model.qlsc
+    assert (len(layer.C), layer.encoder.convolution.kernel_size) == (5, (7,))
+    assert not layer.calibrates_passage
+
+
+def test_the_measures_by_hand():
+    found = consistency(["The mill", "a", "", "x"], ["mill", "b", "", ""], SCORERS["squad"])
+    assert found == {"pairs": 4, "tcr": 50, "tir": 37.5}
+    first = np.array([[0.0, 0], [6, 8]])
+    second = np.array([[3.0, 4], [6, 8]])
+    assert distances(first, second) == pytest.approx(
+        {"l1": 3.5, "l2": 2.5, "l1_relative": 1 / 3, "l2_relative": 1 / 3}
+    )
+    assert distances(first / 9, second / 9)["l2_relative"] == pytest.approx(1 / 3)
+
+
+def test_paraphrases_are_paired_by_order(cli, checkpoint):
+    write("a.jsonl", flat(), flat(question="When was the mill built?", id="2"))
+    write("b.jsonl", flat(id="x"), flat(question="Where does\tit stand?", id="y"))
+    command = ["test", "a.jsonl", "--paraphrases", "b.jsonl", "--checkpoint", checkpoint]
+    assert "Consistent (TCR)" in cli(*command).out
+    results = json.loads(cli(*command, "--json").out)
+    measures = results["a.jsonl"]["paraphrases"]
+    assert (list(results), measures["tcr"], measures["tir"]) == (["a.jsonl", "b.jsonl"], 50, 0)
+    assert measures["before"] == measures["after"]  # this reader has no QLSC
+    labels = Path("checkpoints/projector/run/00000/after_calibration/metadata.tsv").read_text()
+    assert labels.splitlines()[-1] == "Where does it stand?\t2\tparaphrase"
+
+
+def test_files_that_do_not_pair_are_refused(refused):
+    write("a.jsonl", flat())
+    command = ["test", "a.jsonl", "--paraphrases"]
+    assert "question 1 (ids '1' and 'x'): the passages differ" in refused(
+        *command, write("b.jsonl", flat(CAFE, id="x"))
+    )
+    assert "cannot pair" in refused(*command, write("b.jsonl", flat(), flat(MILL, id="2")))
