@@ -14,7 +14,7 @@ from preprocess.errors import InputError, printable
 
 log = logging.getLogger(__name__)
 
-COMMANDS = ["setup", "train", "test", "ask"]
+COMMANDS = ["setup", "train", "test", "ask", "compare"]
 
 
 class _Parser(argparse.ArgumentParser):
