@@ -1,0 +1,129 @@
+"""Rerun the two papers' tables: train each variant over several seeds, test, and compare.
+
+Run it again after a stop, and it goes on where it was. Flags it does not know go to `bidaf train`.
+"""
+
+import argparse
+import shutil
+import sys
+from pathlib import Path
+
+import torch
+
+from benchmarks.papers_report import NER, VARIANTS, plot, tables
+from benchmarks.tagged import Filter, TaggedSet
+from bidaf import Reader, cli
+from bidaf.evaluation.comparison import Comparison
+from bidaf.evaluation.paraphrases import check_pairs, consistency
+from bidaf.evaluation.predictions import read_predictions, write_predictions
+from bidaf.evaluation.scorers import SCORERS
+from bidaf.hardware import tune_process
+from bidaf.inference.expected_types import expected_types
+from bidaf.inference.ner import Weights
+from preprocess.errors import InputError
+from preprocess.files import write_text
+from preprocess.folder import Prepared, load_prepared
+from preprocess.sources import DEFAULT_NER_MODEL, PREPARED_DIR
+
+RECIPE = "--hidden-size 32 --epochs 1 --batch-size 32 --learning-rate 5e-3 --dropout 0.1"
+RECIPE += " --excerpts 0.9"
+
+
+def train(run: Path, flags: list[str]) -> None:
+    """A finished run only has its settings checked."""
+    resume = ["--resume"] * (run / "last.pt").exists()
+    if run.exists() and not resume:  # stopped before its first save
+        shutil.rmtree(run)
+    if status := cli.main(
+        ["train", "--save-dir", str(run.parent), "--name", run.name, *flags, *resume]
+    ):
+        sys.exit(status)
+
+
+def answers_file(run: Path, test: TaggedSet, ner: bool = False) -> Path:
+    return run / f"answers-{test.key}{'-ner' * ner}.json"
+
+
+def answer(reader: Reader, run: Path, test: TaggedSet, with_ner: bool) -> None:
+    if not answers_file(run, test).exists():
+        keywords = [Filter(expected_types(test.corpus, None), Weights())] if with_ner else []
+        filters = [*keywords, None]  # the plain file last, as it marks the work as done
+        for ner, predictions in zip(filters, test.answer(reader, filters), strict=True):
+            write_predictions(answers_file(run, test, bool(ner)), predictions)
+
+
+@torch.inference_mode()
+def finds_equal_words(reader: Reader, data: Prepared) -> float:
+    """Of passage words that the question has too, the share that attend most to their twin.
+
+    On the early plateau this is near chance.
+    """
+    dev, rows = data.dev, range(0, len(data.dev.questions), 1 + len(data.dev.questions) // 100)
+    passages = [dev.passages[dev.passage_of[row]][: reader.model.config.window] for row in rows]
+    batch = reader.collator(dev, data.dev_lexicon)(passages, [dev.questions[row] for row in rows])
+    tokens = batch.passages[batch.passage_of]  # (B, T)
+    shared = (tokens[:, :, None] == batch.questions[:, None]).any(dim=2) & (tokens != 0)
+    attended = batch.questions.gather(1, reader.model(batch).attention.argmax(dim=2))
+    return 100 * (attended == tokens)[shared].float().mean().item()
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    add = parser.add_argument
+    add("--data", type=Path, default=PREPARED_DIR, help="the prepared folder to train on")
+    add(
+        "--tests", nargs="+", default=["squad", "adversarial", "newsqa", "bioasq"], metavar="SOURCE"
+    )
+    add("--paraphrases", nargs=2, default=[], metavar="SOURCE", help="questions, and reworded")
+    add("--seeds", type=int, default=3)
+    add("--ner-model", default=DEFAULT_NER_MODEL)
+    add("--out", type=Path, default=Path("checkpoints/papers"), help="for runs, tables and plot")
+    arguments, extra = parser.parse_known_args(argv)
+
+    tune_process()
+    data, sources = load_prepared(arguments.data), [*arguments.tests, *arguments.paraphrases]
+    tests = [TaggedSet(source, arguments.ner_model) for source in sources]
+    if arguments.paraphrases:
+        check_pairs(tests[-2].passages, tests[-1].passages)
+    runs = {v: [arguments.out / f"{v}-{seed}" for seed in range(arguments.seeds)] for v in VARIANTS}
+    matching: dict[str, list[float]] = {variant: [] for variant in VARIANTS}
+    for seed in range(arguments.seeds):
+        for variant, flags in VARIANTS.items():
+            run = runs[variant][seed]
+            common = ["--data", str(arguments.data), *RECIPE.split(), *extra, "--seed", str(seed)]
+            train(run, [*common, *flags.split()])
+            reader = Reader.load(run)
+            matching[variant].append(finds_equal_words(reader, data))
+            for test in tests:
+                answer(reader, run, test, with_ner=variant == "concat")
+
+    systems = {name: runs[name] for name in VARIANTS} | {NER: runs["concat"]}
+    answers = [
+        {
+            n: [read_predictions(answers_file(run, test, n == NER)) for run in systems[n]]
+            for n in systems
+        }
+        for test in tests
+    ]
+    comparisons = {
+        test.name: Comparison(test.passages, found, SCORERS["squad"])
+        for test, found in zip(tests, answers, strict=True)
+    }
+    tcr = {
+        name: [
+            consistency([*first.values()], [*second.values()], SCORERS["squad"])["tcr"]
+            for first, second in zip(answers[-2][name], answers[-1][name], strict=True)
+        ]
+        for name in (systems if arguments.paraphrases else [])
+    }
+    text = "\n\n".join(table.markdown() for table in tables(comparisons, tcr, matching))
+    write_text(arguments.out / "tables.md", text + "\n")
+    plot(comparisons, arguments.out / "differences.png")
+    print(text)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except InputError as error:
+        sys.exit(f"error: {error}")
