@@ -38,6 +38,7 @@ def test_the_passage_can_be_left_alone_and_the_gate_starts_shut():
 def test_its_flags_reach_the_checkpoint(cli, refused, home):
     train = ["train", "--data", home / "prepared", *SMALL, "--max-steps", 1, "--qlsc"]
     assert "lstm, bigru" in refused(*train, "--qlsc-encoder", "rnn")
+    assert "does nothing without --qlsc" in cli(*train, "--no-qlsc", "--qlsc-gate").err
     cli(*train, "--qlsc-encoder", "cnn-7", "--qlsc-centres", 5, "--no-qlsc-passage")
     layer = Reader.load().model.qlsc
     assert (len(layer.C), layer.encoder.convolution.kernel_size) == (5, (7,))

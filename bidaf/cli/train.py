@@ -71,6 +71,7 @@ def run(arguments: argparse.Namespace) -> int:
                 run = start.from_scratch(data, preset, given, team)
             run.origin = {"data": str(data_dir), "preset": preset, "given": given}
             config = run.learner.model.config
+            _warn_of_idle_flags(given, config)
             host = "encoder" if config.encoder else f"{preset}-{config.combine}"
             stem = ("tuned" if arguments.init else host) + "-qlsc" * config.qlsc
             folder = team.from_leader(lambda: new_run(arguments.save_dir, arguments.name, stem))
@@ -87,6 +88,14 @@ def run(arguments: argparse.Namespace) -> int:
             best = max(entry["f1"] for entry in run.history)
             print(f"{printable(str(folder / 'best.pt'))}: validation F1 {best:.2f}")
     return 0
+
+
+def _warn_of_idle_flags(given: dict[str, Any], config: ModelConfig) -> None:
+    for name in given:
+        if name.startswith("qlsc_") and not config.qlsc:
+            log.warning("%s does nothing without --qlsc", flag(name))
+        if name.endswith("_pieces") and not config.encoder:
+            log.warning("%s does nothing without --encoder", flag(name))
 
 
 def _given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
