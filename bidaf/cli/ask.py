@@ -65,7 +65,8 @@ def _reply(reader: "Reader", question: str, passage: str, arguments: argparse.Na
         reply = {"question": question, **best, "alternatives": others}
         if why:
             shown = ["expected", "expected_by", "entities", "moves"] * arguments.explain
-            reply |= {name: asdict(why)[name] for name in ["clarification", *shown]}
+            fields = asdict(why)
+            reply |= {name: fields[name] for name in ["clarification", *shown]}
         return json.dumps(reply)
 
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")

@@ -52,7 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from bidaf.evaluation.paraphrases import check_pairs, consistency
+    from bidaf.evaluation.paraphrases import check_pairs
 
     _check_flags(arguments)
     # Read every file first, so that a fault in the last does not cost the time spent on the rest.
@@ -81,9 +81,8 @@ def run(arguments: argparse.Namespace) -> None:
             if arguments.coverage:
                 extras[source]["coverage"] = _coverage(passages, answers, scorers[source])
         if pair:
-            first, second = (list(predictions[source].values()) for source in pair)
-            measures = consistency(first, second, scorers[pair[0]])
-            measures |= _distances(reader, *(files[source] for source in pair), arguments=arguments)
+            texts, found = [files[s] for s in pair], [predictions[s] for s in pair]
+            measures = _paraphrase_measures(reader, texts, found, scorers[pair[0]], arguments)
             extras[pair[0]]["paraphrases"] = measures
 
     results = {s: evaluate(files[s], predictions[s], scorers[s]) | extras[s] for s in files}
@@ -96,8 +95,10 @@ def run(arguments: argparse.Namespace) -> None:
             log.warning(
                 "%s: %d questions have no gold answer and are unscored", source, result["unscored"]
             )
-    tables = "\n\n".join(table.text() for table in result_tables(results))
-    print(json.dumps(results) if arguments.json else tables)
+    if arguments.json:
+        print(json.dumps(results))
+    else:
+        print(*(table.text() for table in result_tables(results)), sep="\n\n")
     if arguments.predictions:
         merged = {name: text for each in predictions.values() for name, text in each.items()}
         write_predictions(arguments.predictions, merged)
@@ -114,11 +115,20 @@ def _coverage(
     return coverage_curve(confidences, list(scores.values())) if scores else []
 
 
-def _distances(reader: "Reader", *pair: list[Passage], arguments: argparse.Namespace) -> Result:
+def _paraphrase_measures(
+    reader: "Reader",
+    pair: list[list[Passage]],
+    predictions: list[dict[str, str]],
+    scorer: Scorer,
+    arguments: argparse.Namespace,
+) -> Result:
+    from bidaf.evaluation.paraphrases import consistency
     from bidaf.inference.question_space import study_pairs
 
+    first, second = (list(each.values()) for each in predictions)
     name = checkpoint_file(arguments.checkpoint).resolve().parent.name
-    return study_pairs(reader, pair[0], pair[1], arguments.save_dir / "projector" / name)
+    projector = arguments.save_dir / "projector" / name
+    return consistency(first, second, scorer) | study_pairs(reader, pair[0], pair[1], projector)
 
 
 def _check_flags(arguments: argparse.Namespace) -> None:
