@@ -15,9 +15,8 @@ from bidaf.model.answer_type import AnswerTypeHead
 from bidaf.model.network import BiDAF
 from bidaf.pretrained.hub import rebuild_encoder
 from bidaf.pretrained.network import PretrainedNetwork
-from preprocess.errors import InputError
+from preprocess.errors import InputError, within
 from preprocess.files import atomic
-from preprocess.formats import within
 from preprocess.vectors import Vectors
 from preprocess.vocabulary import Vocabulary
 

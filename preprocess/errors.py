@@ -1,8 +1,20 @@
 """The one error that users can mend, and the way to show them text safely."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class InputError(ValueError):
     """A file, flag or argument is at fault. The message is one line that names the cause."""
+
+
+@contextmanager
+def within(place: str) -> Iterator[None]:
+    """Put `place` before any InputError, so that nested records spell out where it arose."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def printable(text: str) -> str:

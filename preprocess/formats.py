@@ -3,14 +3,12 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from preprocess.errors import InputError
+from preprocess.errors import InputError, within
 from preprocess.files import json_values
 from preprocess.records import (
     Mark,
@@ -47,15 +45,6 @@ def read_passages(path: Path) -> list[Passage]:
     _settle_empty_answers(path, reader.passages, reader.empty_answers)
     _report_blanks(path, reader.passages)
     return reader.passages
-
-
-@contextmanager
-def within(place: str) -> Iterator[None]:
-    """Put `place` before any InputError, so that nested records spell out where it arose."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
 
 
 def field(record: Any, key: str, kind: type, required: bool = True) -> Any:

@@ -11,11 +11,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bidaf.cli.model_flags import add_model_flags, load_reader
+from bidaf.cli.model_flags import add_model_flags, chosen_checkpoint, load_reader
 from bidaf.evaluation.tables import Table
-from preprocess.errors import InputError, printable
+from preprocess.errors import InputError, printable, within
 from preprocess.files import decode, open_bytes
-from preprocess.formats import within
 from preprocess.records import MAX_PASSAGE_CHARS, check_passage, is_blank
 
 if TYPE_CHECKING:
@@ -49,7 +48,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"--top-k must be at least 1, not {arguments.top_k}")
     passage = _read_passage(file)
     arguments.ner_filter |= arguments.explain
-    reader = load_reader(arguments)
+    reader = load_reader(chosen_checkpoint(arguments), arguments)
 
     for asked in _prompt() if question is None else [question]:
         print(_reply(reader, asked, passage, arguments), flush=True)

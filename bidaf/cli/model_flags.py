@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bidaf.evaluation.scorers import SCORERS, Scorer, scorer_name
-from bidaf.runs import SAVE_DIR, default_checkpoint
+from bidaf.runs import SAVE_DIR, checkpoint_file, default_checkpoint
 from preprocess.records import Passage, texts_of
 from preprocess.sources import DEFAULT_NER_MODEL
 
@@ -55,16 +55,20 @@ def chosen_scorer(arguments: argparse.Namespace, passages: list[Passage]) -> Sco
     return SCORERS[name]
 
 
-def load_reader(arguments: argparse.Namespace) -> "Reader":
+def chosen_checkpoint(arguments: argparse.Namespace) -> Path:
+    if not arguments.checkpoint:
+        return default_checkpoint(arguments.save_dir)
+    log.info("Using the checkpoint %s", arguments.checkpoint)
+    return checkpoint_file(arguments.checkpoint)
+
+
+def load_reader(checkpoint: Path, arguments: argparse.Namespace) -> "Reader":
     from bidaf import Reader
     from bidaf.hardware import tune_process
 
     tune_process()
-    if arguments.checkpoint:
-        log.info("Using the checkpoint %s", arguments.checkpoint)
-    arguments.checkpoint = arguments.checkpoint or default_checkpoint(arguments.save_dir)
     return Reader.load(
-        arguments.checkpoint,
+        checkpoint,
         device=arguments.device,
         ner_model=arguments.ner_model if arguments.ner_filter else None,
         batch_size=arguments.batch_size,

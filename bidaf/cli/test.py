@@ -6,14 +6,19 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bidaf.cli.model_flags import add_model_flags, add_scorer_flag, chosen_scorer, load_reader
+from bidaf.cli.model_flags import (
+    add_model_flags,
+    add_scorer_flag,
+    chosen_checkpoint,
+    chosen_scorer,
+    load_reader,
+)
 from bidaf.evaluation.metrics import Result, evaluate, question_scores
 from bidaf.evaluation.predictions import predictions_of, read_predictions, write_predictions
 from bidaf.evaluation.report import result_tables
 from bidaf.evaluation.scorers import Scorer
-from bidaf.runs import checkpoint_file
-from preprocess.errors import InputError
-from preprocess.formats import read_passages, within
+from preprocess.errors import InputError, within
+from preprocess.formats import read_passages
 from preprocess.records import Passage, questions_of
 from preprocess.sources import DATA_SETS, data_path
 
@@ -74,7 +79,8 @@ def run(arguments: argparse.Namespace) -> None:
             log.warning("%s: %d predictions match no question's id", arguments.score, strays)
         predictions = dict.fromkeys(files, saved)
     else:
-        reader, predictions = load_reader(arguments), {}
+        checkpoint = chosen_checkpoint(arguments)
+        reader, predictions = load_reader(checkpoint, arguments), {}
         for source, passages in files.items():
             answers = reader.read(passages, progress=True, withhold=False)
             predictions[source] = predictions_of(passages, list(map(reader.withhold, answers)))
@@ -82,7 +88,8 @@ def run(arguments: argparse.Namespace) -> None:
                 extras[source]["coverage"] = _coverage(passages, answers, scorers[source])
         if pair:
             texts, found = [files[s] for s in pair], [predictions[s] for s in pair]
-            measures = _paraphrase_measures(reader, texts, found, scorers[pair[0]], arguments)
+            projector = arguments.save_dir / "projector" / checkpoint.resolve().parent.name
+            measures = _paraphrase_measures(reader, texts, found, scorers[pair[0]], projector)
             extras[pair[0]]["paraphrases"] = measures
 
     results = {s: evaluate(files[s], predictions[s], scorers[s]) | extras[s] for s in files}
@@ -120,14 +127,12 @@ def _paraphrase_measures(
     pair: list[list[Passage]],
     predictions: list[dict[str, str]],
     scorer: Scorer,
-    arguments: argparse.Namespace,
+    projector: Path,
 ) -> Result:
     from bidaf.evaluation.paraphrases import consistency
     from bidaf.inference.question_space import study_pairs
 
     first, second = (list(each.values()) for each in predictions)
-    name = checkpoint_file(arguments.checkpoint).resolve().parent.name
-    projector = arguments.save_dir / "projector" / name
     return consistency(first, second, scorer) | study_pairs(reader, pair[0], pair[1], projector)
 
 

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from preprocess.errors import InputError
+from preprocess.errors import InputError, within
 from preprocess.files import json_values, write_text
-from preprocess.formats import field, record_id, within
+from preprocess.formats import field, record_id
 from preprocess.records import Passage, questions_of
 
 if TYPE_CHECKING:
