@@ -29,6 +29,7 @@ class ModelConfig(_Checked):
     word_size: int = setting(100, "width of word embeddings when there are no vectors", 1, 2048)
     learned_words: int = setting(0, "commonest words with a trainable embedding")
     match_features: bool = setting(False, "tell each token whether the other side has it too")
+    overlap_features: bool = setting(False, "mark shared pairs of tokens, and like sentences")
     qlsc: bool = setting(False, "calibrate question and passage with QLSC")
     qlsc_centres: int = setting(32, "QLSC's number of semantic centres, K", 1, 1024)
     qlsc_subspaces: int = setting(2, "QLSC's number of subspaces, m", 1, 64)
@@ -98,7 +99,7 @@ WITHOUT_VECTORS = {"learned_words": 8000, "word_dropout": 0.15}
 WITH_ENCODER = {"learning_rate": 3e-5, "weight_decay": 0.0, "batch_size": 4, "dropout": 0.1}
 BIDAF_ONLY = {
     *("combine", "hidden_size", "modelling_layers", "char_size", "word_size"),
-    *("learned_words", "match_features", "word_dropout"),
+    *("learned_words", "match_features", "overlap_features", "word_dropout"),
 }
 
 

@@ -11,7 +11,7 @@ from bidaf.model.attention import AttentionFlow
 from bidaf.model.dropout import SequenceDropout
 from bidaf.model.embedding import FUSIONS, CharCNN
 from bidaf.model.encoder import BiLSTM
-from bidaf.model.features import match_features
+from bidaf.model.features import match_features, overlap_features
 from bidaf.model.masking import hide_padding
 from bidaf.model.output import ABSENT, span_loss
 from bidaf.model.qlsc import QLSC
@@ -47,7 +47,8 @@ def test_every_variant_can_overfit(data, combine, qlsc):
 @settings(max_examples=8)
 @given(pairs=st.lists(st.tuples(TEXTS, TEXTS), min_size=2, max_size=4))
 def test_a_question_scores_the_same_alone_and_in_any_batch(data, combine, extras, pairs):
-    model = small_model(data.vocabulary, combine=combine, qlsc=extras, match_features=extras)
+    switches = dict.fromkeys(["qlsc", "match_features", "overlap_features"], extras)
+    model = small_model(data.vocabulary, combine=combine, **switches)
     together = model(batch_of(data.vocabulary, pairs)).logits
     for row, pair in enumerate(pairs):
         alone, length = model(batch_of(data.vocabulary, [pair])).logits, len(pair[1].split())
@@ -133,6 +134,18 @@ def test_match_features(data):
     assert features[:, :3].tolist() == [[1, 1, 1], [0, 1, 1], [0, 0, 1], [0, 0, 0], [0, 0, 0]]
     assert features[:, 4:].tolist() == [[1, 0, 0], [1, 0, 0], [0, 0, 0], [0, 1, 0], [0, 0, 1]]
     assert features[2, 3] > features[1, 3] > 0  # an unknown word is rarer than a common one
+
+
+def test_overlap_features_by_hand(data):
+    # Unknown words, and so equally rare. "qa" is in two sentences, which lowers its weight.
+    batch = batch_of(data.vocabulary, [("qa qb qc qd", "qa qb x 。 qc qa 。 y")])
+    previous, following, share, of_best = overlap_features(
+        batch.words, batch.passages, batch.questions
+    )[0].T
+    assert previous.tolist() == [0, 1, 0, 0, 0, 0, 0, 0]
+    assert following.tolist() == [1, 0, 0, 0, 0, 0, 0, 0]
+    assert_close(share, torch.tensor([(0.5**0.5 + 1) / 4] * 7 + [0]))
+    assert_close(of_best, torch.tensor([1.0] * 7 + [0]))
 
 
 def test_a_passage_is_encoded_once_for_all_its_questions(data):

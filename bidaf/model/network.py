@@ -10,7 +10,7 @@ from bidaf.model.batch import Batch
 from bidaf.model.dropout import SequenceDropout
 from bidaf.model.embedding import Embedding
 from bidaf.model.encoder import BiLSTM
-from bidaf.model.features import FEATURE_SIZE, match_features
+from bidaf.model.features import feature_size, token_features
 from bidaf.model.masking import hide_padding, mean_state
 from bidaf.model.output import Output
 from bidaf.model.qlsc import configured_qlsc
@@ -22,7 +22,7 @@ class BiDAF(nn.Module):
         super().__init__()
         self.config = config
         d = config.hidden_size
-        extra = FEATURE_SIZE if config.match_features else 0
+        extra = feature_size(config)
         self.dropout = SequenceDropout(config.dropout)
         self.embedding = Embedding(config, vocabulary.vectors.width, len(vocabulary.alphabet))
         self.contextual = BiLSTM(self.embedding.size + extra, d)
@@ -42,14 +42,13 @@ class BiDAF(nn.Module):
 
         # Layers 1 and 2, once for each distinct word. Layer 3, contextual embedding.
         words = self.embedding(batch.words)  # (W, size)
-        features = []
-        if self.config.match_features:
-            features = [match_features(batch.words, passages, questions)]
+        features = token_features(self.config, batch.words, passages, questions)
+        if features:
             H = self.encode(words, passages, *features)  # (B, T, 2d)
-            U = self.encode(words, questions, match_features(batch.words, questions, passages))
         else:  # a passage reads the same for all its questions, so encode it once
             H = self.encode(words, batch.passages).index_select(0, batch.passage_of)
-            U = self.encode(words, questions)  # (B, J, 2d)
+        question_features = token_features(self.config, batch.words, questions, passages)
+        U = self.encode(words, questions, *question_features)  # (B, J, 2d)
         before = mean_state(U, question_mask)
         if self.qlsc:
             U, H = self.qlsc(U, H, question_mask)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bidaf.config import ModelConfig, TrainConfig
+from bidaf.model.features import feature_size
 from bidaf.model.output import ABSENT
 from bidaf.model.windows import windows
 from bidaf.training.decoys import Decoys
@@ -23,7 +24,7 @@ class Batches:
     def __init__(self, data: Prepared, model: ModelConfig, config: TrainConfig) -> None:
         self.corpus, self.spans, self.config = data.train, data.spans, config
         self.window = model.window
-        self.shares_passages = not model.match_features and not model.encoder
+        self.shares_passages = not feature_size(model) and not model.encoder
         self.decoys = Decoys(data) if config.decoys else None
         self.excerpts = Excerpts(data, config.excerpt_tokens) if config.excerpts else None
         self.questions = np.flatnonzero(data.spans[:, 0] != UNUSABLE)

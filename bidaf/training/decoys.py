@@ -7,8 +7,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from bidaf.training.excerpts import sentence_ends
 from preprocess.folder import Prepared
+from preprocess.tokens import sentence_ends
 from preprocess.vocabulary import UNKNOWN
 
 _QUESTION_WORDS = {"what", "which", "who", "whom", "whose", "when", "where", "why", "how"}

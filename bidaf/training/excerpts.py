@@ -7,11 +7,8 @@ import numpy as np
 
 from bidaf.model.output import ABSENT
 from preprocess.folder import Prepared
+from preprocess.tokens import sentence_ends
 from preprocess.vocabulary import rarity
-
-
-def sentence_ends(words: list[str]) -> np.ndarray:
-    return np.array([word in (".", "!", "?", "。", "！", "？") for word in words])
 
 
 class Excerpts:
