@@ -17,7 +17,7 @@ def main(out: str, *runs: str) -> None:
         axes.plot(minutes, [entry["f1"] for entry in history], marker="o", label=run.name)
     axes.set(xlabel="Minutes of training", ylabel="F1 on held-out training articles", xlim=0)
     axes.grid(alpha=0.3)
-    axes.legend()
+    axes.legend(loc="lower right")
     figure.savefig(out, dpi=110)
 
 
