@@ -11,13 +11,14 @@ from typing import Any
 from preprocess.errors import InputError, within
 from preprocess.files import json_values
 from preprocess.records import (
+    MAX_QUESTION_CHARS,
     Mark,
     Passage,
     Question,
     check_passage,
-    check_question,
     is_blank,
     questions_of,
+    trimmed,
 )
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,10 @@ def read_passages(path: Path) -> list[Passage]:
     if not reader.passages:
         raise InputError(f"{path}: holds no questions to answer")
     _settle_empty_answers(path, reader.passages, reader.empty_answers)
-    _report_blanks(path, reader.passages)
+    _report(
+        path, reader.too_long, f"a question over the limit of {MAX_QUESTION_CHARS:,} characters"
+    )
+    _report(path, _blanks(reader.passages, set(reader.too_long)), "an empty question or passage")
     return reader.passages
 
 
@@ -74,6 +78,7 @@ class _FileReader:
         self.ids: set[str] = set()
         self.other_types: Counter[str] = Counter()
         self.empty_answers: set[str] = set()
+        self.too_long: list[str] = []
 
     def read(self, record: Any) -> None:
         if not isinstance(record, dict):
@@ -140,11 +145,14 @@ class _FileReader:
         if question.id in self.ids:
             raise InputError(f"duplicate id {question.id!r}")
         self.ids.add(question.id)
-        check_question(question.text)
+        text = trimmed(question.text)
+        if len(text) > MAX_QUESTION_CHARS:  # it then fares as an empty question does
+            self.too_long.append(question.id)
+            text = ""
         if not self.passages or self.passages[-1].text != context:
             check_passage(context)
             self.passages.append(Passage(context, title=title or ""))
-        self.passages[-1].questions.append(question)
+        self.passages[-1].questions.append(replace(question, text=text))
 
 
 def _question(record: Any, context: str) -> Question:
@@ -221,13 +229,16 @@ def _settle_empty_answers(path: Path, passages: list[Passage], empty: set[str]) 
         ]
 
 
-def _report_blanks(path: Path, passages: list[Passage]) -> None:
-    blank = [
+def _blanks(passages: list[Passage], emptied: set[str]) -> list[str]:
+    return [
         question.id
         for passage in passages
         for question in passage.questions
-        if is_blank(passage.text) or is_blank(question.text)
+        if question.id not in emptied and (is_blank(passage.text) or is_blank(question.text))
     ]
-    if blank:
-        shown = ", ".join(blank[:5]) + (", ..." if len(blank) > 5 else "")
-        log.warning("%s: %d with an empty question or passage: %s", path, len(blank), shown)
+
+
+def _report(path: Path, ids: list[str], fault: str) -> None:
+    if ids:
+        shown = ", ".join(ids[:5]) + (", ..." if len(ids) > 5 else "")
+        log.warning("%s: %d with %s, which cannot be answered: %s", path, len(ids), fault, shown)

@@ -49,13 +49,19 @@ def is_blank(text: str) -> bool:
     return re.search(VISIBLE, text) is None
 
 
+def trimmed(text: str) -> str:
+    """Without the white space around it, which no limit counts."""
+    first, last = re.search(VISIBLE, text), re.search(VISIBLE, text[::-1])
+    return text[first.start() : len(text) - last.start()] if first and last else ""
+
+
 def check_passage(text: str) -> None:
-    if len(text) > MAX_PASSAGE_CHARS:
+    if len(text) > MAX_PASSAGE_CHARS and len(trimmed(text)) > MAX_PASSAGE_CHARS:
         raise InputError(f"the passage is over the limit of {MAX_PASSAGE_CHARS:,} characters")
     if len(text) > MAX_PASSAGE_WORDS and len(text.split()) > MAX_PASSAGE_WORDS:
         raise InputError(f"the passage is over the limit of {MAX_PASSAGE_WORDS:,} words")
 
 
 def check_question(text: str) -> None:
-    if len(text) > MAX_QUESTION_CHARS:
+    if len(trimmed(text)) > MAX_QUESTION_CHARS:
         raise InputError(f"the question is over the limit of {MAX_QUESTION_CHARS:,} characters")

@@ -129,9 +129,6 @@ def test_a_missing_file_lists_the_names(refused):
 def test_limits(refused, monkeypatch):
     long = write("long.json", flat(context="a " * (records.MAX_PASSAGE_WORDS + 1)))
     assert "line 1: the passage is over the limit of 1,000,000 words" in refused("test", long)
-    assert "question is over the limit" in refused(
-        "test", write("q.json", flat(question="a" * 2001))
-    )
     monkeypatch.setattr(files, "MAX_FILE_BYTES", 1000)
     Path("big.gz").write_bytes(gzip.compress(b" " * 2000))
     assert "larger than the limit" in refused("test", "big.gz")
@@ -177,3 +174,19 @@ def test_mrqa_is_scored_on_answers_and_trained_on_detected_spans():
     [passage] = read_passages(write("f.jsonl", {"context": MILL, "qas": [entry]}))
     assert passage.questions[0].answers == ("a mill",)
     assert locate(MILL, passage.questions[0].marks[0]) == (20, 24)
+
+
+def test_limits_do_not_count_outer_white_space(reader, monkeypatch):
+    padded = " " * 25_600 + "Who built the mill?\u200b\n"
+    [passage] = read_passages(write("q.json", flat(question=padded)))
+    assert passage.questions[0].text == "Who built the mill?"
+    monkeypatch.setattr(records, "MAX_PASSAGE_CHARS", len(MILL))
+    assert reader.answer(padded, " " * 9 + MILL).start == 9
+
+
+def test_a_question_over_the_limit_scores_zero_and_costs_no_other(cli):
+    write("q.json", flat(answers=["Ada"]), flat(question="a" * 2001, id="2", answers=["Ada"]))
+    result = cli("test", "q.json", "--score", write("p.json", {"1": "Ada", "2": "Ada"}), "--json")
+    assert json.loads(result.out)["q.json"]["f1"] == 50
+    assert "1 with a question over the limit of 2,000 characters" in result.err
+    assert "empty" not in result.err
