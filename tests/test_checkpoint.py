@@ -2,28 +2,10 @@ import os
 import shutil
 from pathlib import Path
 
-import pytest
 import torch
 
 from bidaf import Reader
-from tests.helpers import MILL, ROOT, SMALL, squad, write
-
-# Written once by `setup` and `train` on the questions in helpers.py. Never write them again:
-# they stand for what users have stored. A new format version adds a folder beside this one.
-FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
-
-
-def test_a_format_1_checkpoint_gives_its_answer():
-    answer = Reader.load(FORMAT_1 / "run" / "last.pt").answer("When was the mill built?", MILL)
-    assert (answer.text, answer.score) == ("1840", pytest.approx(0.9985, abs=1e-4))
-
-
-def test_a_format_1_folder_trains_and_its_run_resumes(cli):
-    assert cli("train", "--data", FORMAT_1 / "prepared", *SMALL, "--max-steps", 1).code == 0
-    shutil.copytree(FORMAT_1 / "run", "checkpoints/old")
-    result = cli("train", "--data", FORMAT_1 / "prepared", "--name", "old", "--resume")
-    assert result.code == 0
-    assert "from step 54 of 60" in result.err
+from tests.helpers import MILL, SMALL, squad, write
 
 
 def test_a_checkpoint_needs_nothing_beside_it(cli):

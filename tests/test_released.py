@@ -1,0 +1,36 @@
+"""What users stored with an earlier release."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from bidaf import Reader
+from tests.helpers import MILL, ROOT, SMALL, batch_of
+
+# Written once, by the release of that format, on the questions in helpers.py. Never write them
+# again: they stand for what users have stored. A new format adds a folder beside this one.
+FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
+PINNED = json.loads((FORMAT_1 / "variants" / "logits.json").read_text())
+
+
+@pytest.mark.parametrize("name", PINNED["logits"])
+def test_format_1_weights_give_the_logits_that_they_gave(name):
+    reader = Reader.load(name if name == "bundled" else FORMAT_1 / "variants" / f"{name}.pt")
+    logits = reader.model(batch_of(reader.vocabulary, PINNED["pairs"])).logits.detach()
+    for found, pinned in zip(logits, PINNED["logits"][name], strict=True):
+        np.testing.assert_allclose(found[:, : len(pinned[0])], pinned, atol=2e-4)
+
+
+def test_a_format_1_checkpoint_gives_its_answer():
+    answer = Reader.load(FORMAT_1 / "run" / "last.pt").answer("When was the mill built?", MILL)
+    assert (answer.text, answer.score) == ("1840", pytest.approx(0.9985, abs=1e-4))
+
+
+def test_a_format_1_folder_trains_and_its_run_resumes(cli):
+    assert cli("train", "--data", FORMAT_1 / "prepared", *SMALL, "--max-steps", 1).code == 0
+    shutil.copytree(FORMAT_1 / "run", "checkpoints/old")
+    result = cli("train", "--data", FORMAT_1 / "prepared", "--name", "old", "--resume")
+    assert result.code == 0
+    assert "from step 54 of 60" in result.err
