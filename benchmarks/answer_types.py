@@ -9,11 +9,11 @@ from pathlib import Path
 
 from benchmarks.tagged import Filter, TaggedSet
 from bidaf import Reader
+from bidaf.answer_types.fitting import fit_weights, train_head
+from bidaf.answer_types.keywords import expect_by_keywords
+from bidaf.evaluation.answer_score import SCORERS
 from bidaf.evaluation.comparison import Comparison, interval
-from bidaf.evaluation.scorers import SCORERS
-from bidaf.inference.expected_types import Expected, expected_types
-from bidaf.inference.ner import Weights
-from bidaf.training.answer_types import fit_weights, train_head
+from bidaf.inference.ner import Expected, Weights
 from preprocess.corpus import Corpus
 from preprocess.entities import Entity, span_type
 from preprocess.folder import load_prepared
@@ -40,20 +40,26 @@ def gold_types(
 def main(checkpoint: str, folder: str, *sources: str) -> None:
     reader, data = Reader.load(checkpoint), load_prepared(Path(folder))
     head, scorer = train_head(data, seed=0), SCORERS["squad"]
+    if not head:
+        sys.exit(f"{folder}: prepare it with --answer-types")
     tagged = [[Entity(*entity) for entity in row] for row in data.dev_entities or []]
     validation = {
-        "keywords, fitted": expected_types(data.dev, None),
-        "head, fitted": expected_types(data.dev, head),
+        "keywords, fitted": expect_by_keywords(data.dev),
+        "head, fitted": head(data.dev),
         "oracle, fitted": gold_types(data.dev, data.dev_passages, tagged, data.dev_answers),
     }
-    fitted = {name: fit_weights(reader, data, each, scorer) for name, each in validation.items()}
+    fitted = {
+        name: fit_weights(reader, data, each, scorer.matches) for name, each in validation.items()
+    }
     weights = {"keywords": Weights(), **fitted}
     print(*(f"{name}: {each}" for name, each in weights.items()), sep="\n")
 
     for source in sources:
         test = TaggedSet(source, DEFAULT_NER_MODEL)
         golds = [question.answers for question in questions_of(test.passages)]
-        expected = [expected_types(test.corpus, each) for each in (None, None, head)]
+        expected = [
+            expect(test.corpus) for expect in (expect_by_keywords, expect_by_keywords, head)
+        ]
         expected.append(gold_types(test.corpus, test.texts, test.entities, golds))
         answers = test.answer(reader, [None, *map(Filter, expected, weights.values())])
         systems = {name: [run] for name, run in zip(["plain", *weights], answers, strict=True)}

@@ -4,21 +4,20 @@ Run it again after a stop, and it goes on where it was. Flags it does not know g
 """
 
 import argparse
-import shutil
 import sys
 from pathlib import Path
 
-import torch
+import numpy as np
 
 from benchmarks.papers_report import NER, VARIANTS, plot, tables
 from benchmarks.tagged import Filter, TaggedSet
 from bidaf import Reader, cli
+from bidaf.answer_types.keywords import expect_by_keywords
+from bidaf.evaluation.answer_score import SCORERS
 from bidaf.evaluation.comparison import Comparison
 from bidaf.evaluation.paraphrases import check_pairs, consistency
 from bidaf.evaluation.predictions import read_predictions, write_predictions
-from bidaf.evaluation.scorers import SCORERS
 from bidaf.hardware import tune_process
-from bidaf.inference.expected_types import expected_types
 from bidaf.inference.ner import Weights
 from preprocess.errors import InputError
 from preprocess.files import write_text
@@ -31,9 +30,7 @@ RECIPE += " --excerpts 0.9"
 
 def train(run: Path, flags: list[str]) -> None:
     """A finished run only has its settings checked."""
-    resume = ["--resume"] * (run / "last.pt").exists()
-    if run.exists() and not resume:  # stopped before its first save
-        shutil.rmtree(run)
+    resume = ["--resume"] if (run / "last.pt").exists() else []
     if status := cli.main(
         ["train", "--save-dir", str(run.parent), "--name", run.name, *flags, *resume]
     ):
@@ -41,30 +38,32 @@ def train(run: Path, flags: list[str]) -> None:
 
 
 def answers_file(run: Path, test: TaggedSet, ner: bool = False) -> Path:
-    return run / f"answers-{test.key}{'-ner' * ner}.json"
+    return run / f"answers-{test.key}{'-ner' if ner else ''}.json"
 
 
 def answer(reader: Reader, run: Path, test: TaggedSet, with_ner: bool) -> None:
     if not answers_file(run, test).exists():
-        keywords = [Filter(expected_types(test.corpus, None), Weights())] if with_ner else []
+        keywords = [Filter(expect_by_keywords(test.corpus), Weights())] if with_ner else []
         filters = [*keywords, None]  # the plain file last, as it marks the work as done
         for ner, predictions in zip(filters, test.answer(reader, filters), strict=True):
             write_predictions(answers_file(run, test, bool(ner)), predictions)
 
 
-@torch.inference_mode()
 def finds_equal_words(reader: Reader, data: Prepared) -> float:
-    """Of passage words that the question has too, the share that attend most to their twin.
+    """Of passage words that the question has too, the share that attend most to that same word.
 
     On the early plateau this is near chance.
     """
     dev, rows = data.dev, range(0, len(data.dev.questions), 1 + len(data.dev.questions) // 100)
     passages = [dev.passages[dev.passage_of[row]][: reader.model.config.window] for row in rows]
-    batch = reader.collator(dev, data.dev_lexicon)(passages, [dev.questions[row] for row in rows])
-    tokens = batch.passages[batch.passage_of]  # (B, T)
-    shared = (tokens[:, :, None] == batch.questions[:, None]).any(dim=2) & (tokens != 0)
-    attended = batch.questions.gather(1, reader.model(batch).attention.argmax(dim=2))
-    return 100 * (attended == tokens)[shared].float().mean().item()
+    collate = reader.model.collator(dev.words, data.dev_lexicon, data.vocabulary.vectors.table)
+    batch = collate(passages, [dev.questions[row] for row in rows])
+    attention = reader.model.predict(batch, attention=True).passage_to_question
+    assert attention is not None
+    tokens, asked = batch.passage.tokens, batch.question.tokens  # (B, T), (B, J)
+    shared = (tokens[:, :, None] == asked[:, None]).any(axis=2) & batch.passage.mask
+    attended = np.take_along_axis(asked, attention.argmax(axis=2), axis=1)
+    return 100 * float((attended == tokens)[shared].mean())
 
 
 def main(argv: list[str] | None = None) -> None:

@@ -53,7 +53,9 @@ def tables(
     yield Table(title, ["Claim", *comparisons], rows)
 
     rows = [[name, ", ".join(f"{share:.0f}%" for share in row)] for name, row in matching.items()]
-    yield Table("Shared words that attend to their twin", ["Variant", "Each seed"], rows)
+    yield Table(
+        "Shared words that attend to themselves in the question", ["Variant", "Each seed"], rows
+    )
 
 
 def plot(comparisons: dict[str, Comparison], path: Path) -> None:

@@ -1,13 +1,13 @@
 """A test file that is tokenised and tagged once, however many readers answer it."""
 
-import json
 from pathlib import Path
 from typing import NamedTuple
 
+import ujson
+
 from bidaf import Answer, Reader
 from bidaf.evaluation.predictions import predictions_of
-from bidaf.inference.expected_types import Expected
-from bidaf.inference.ner import Weights, reweight
+from bidaf.inference.ner import Expected, Weights
 from preprocess.corpus import Corpus
 from preprocess.entities import Entity, find_entities, load_recogniser
 from preprocess.files import digest, write_text
@@ -31,20 +31,20 @@ class TaggedSet:
         if not saved.exists():
             pipeline, rows = load_recogniser(ner_model, "en"), range(len(self.texts))
             found = find_entities(pipeline, self.corpus, self.texts, rows, progress=True)
-            write_text(saved, json.dumps(found))
-        self.entities = [[Entity(*each) for each in row] for row in json.loads(saved.read_bytes())]
+            write_text(saved, ujson.dumps(found))
+        self.entities = [[Entity(*each) for each in row] for row in ujson.loads(saved.read_bytes())]
 
     def answer(self, reader: Reader, filters: list[Filter | None]) -> list[dict[str, str]]:
         """The predictions under each filter, from one pass of the network."""
         corpus = self.corpus
         answers: list[list[list[Answer]]] = [[[] for _ in corpus.passage_of] for _ in filters]
-        for question, plain in reader.span_scores(corpus, reader.vocabulary.lexicon(corpus.words)):
-            row = corpus.passage_of[question]
+        for plain in reader.readings(corpus, reader.vocabulary.lexicon(corpus.words), self.texts):
+            question, entities = plain.question, self.entities[corpus.passage_of[plain.question]]
             for ner, found in zip(filters, answers, strict=True):
-                scores = plain.copy()
-                if ner:
-                    scores = reweight(
-                        scores, self.entities[row], ner.expected[question], ner.weights
-                    )
-                found[question] = reader.ranked(scores, self.texts[row], corpus.offsets[row], 1)
+                reading = (
+                    plain.reweighted(entities, ner.expected[question], ner.weights)
+                    if ner
+                    else plain
+                )
+                found[question] = reading.answers()
         return [predictions_of(self.passages, found) for found in answers]

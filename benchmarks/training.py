@@ -8,10 +8,11 @@ from pathlib import Path
 import torch
 
 from bidaf.checkpoint import Checkpoint
-from bidaf.hardware import choose_device, tune_process
-from bidaf.model.encoder import BiLSTM
+from bidaf.hardware import choose_device, refresh_heap, tune_process
+from bidaf.model.lstm import BiLSTM
+from bidaf.training.distributed import Processes
+from bidaf.training.loop import REFRESH_STEPS
 from bidaf.training.start import from_scratch
-from bidaf.training.team import Team
 from preprocess.folder import load_prepared
 
 
@@ -31,7 +32,7 @@ def main(prepared: str, preset: str, steps: str, checkpoint: str) -> None:
     device, data = choose_device(), load_prepared(Path(prepared))
     # Whole passages and equal batches, as the peers are timed.
     settings = {"epochs": 1, "batch_size": 64, "excerpts": 0.0}
-    run = from_scratch(data, preset, settings, Team(device))
+    run = from_scratch(data, preset, settings, Processes(device))
     operations = []
 
     def count(layer: BiLSTM, inputs: tuple[torch.Tensor, torch.Tensor]) -> None:
@@ -39,17 +40,19 @@ def main(prepared: str, preset: str, steps: str, checkpoint: str) -> None:
         weights = sum(weight.numel() for weight in layer.parameters() if weight.dim() == 2)
         operations.append(6 * weights * inputs[1].sum())
 
-    for layer in run.learner.model.modules():
+    for layer in run.trainer.model.modules():
         if isinstance(layer, BiLSTM):
             layer.register_forward_pre_hook(count)
 
     examples, began = 0, time.perf_counter()
     for step in range(min(int(steps) or len(run.batches), len(run.batches))):
         batch = run.batches[step]
-        run.learner.learn(batch, run.collate)
+        run.trainer.train_step(batch)
+        if step % REFRESH_STEPS == 0:
+            refresh_heap()
         examples += len(batch)
     seconds = time.perf_counter() - began
-    Checkpoint(run.learner.average, data.vocabulary, {}).save(Path(checkpoint))
+    Checkpoint(run.trainer.average, data.vocabulary, {}).save(Path(checkpoint))
     rate = float(sum(operations)) / seconds
     print(json.dumps([examples / seconds, rate / 1e9, matrix_rate(device) / 1e9]))
 

@@ -4,16 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bidaf.inference.explanation import explain
-    from bidaf.inference.reader import Answer, Reader
+    from bidaf.answer_types.explanation import explain
+    from bidaf.inference.reader import Reader
+    from bidaf.inference.reading import Answer
     from bidaf.model.qlsc import QLSC
 
 __all__ = ["QLSC", "Answer", "Reader", "explain"]
 _MODULES = {
     "QLSC": "model.qlsc",
-    "Answer": "inference.reader",
+    "Answer": "inference.reading",
     "Reader": "inference.reader",
-    "explain": "inference.explanation",
+    "explain": "answer_types.explanation",
 }
 
 

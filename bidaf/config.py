@@ -22,6 +22,7 @@ class _Checked:
 
 @dataclass(frozen=True)
 class ModelConfig(_Checked):
+    network: str = setting("bidaf", "bidaf, or drqa for the course report's baseline")
     combine: str = setting("concat", "word and char fusion: none, 80-20, highway or concat")
     hidden_size: int = setting(100, "width d of each LSTM direction", 1, 2048)
     modelling_layers: int = setting(2, "BiLSTMs in the modelling layer", 1, 8)
@@ -36,6 +37,7 @@ class ModelConfig(_Checked):
     qlsc_encoder: str = setting("lstm", "QLSC's query encoder: lstm, bigru, cnn-5, cnn-7 or host")
     qlsc_passage: bool = setting(True, "QLSC calibrates the passage as well as the question")
     qlsc_gate: bool = setting(False, "scale what QLSC adds by a learned gate that starts at zero")
+    qlsc_per_subspace: bool = setting(True, "each of QLSC's subspaces has weights of its own")
     encoder: str = setting("", "a Hugging Face name or folder to fine-tune in BiDAF's place")
     input_pieces: int = setting(512, "most sub-word pieces in one input of --encoder", 32, 8192)
     question_pieces: int = setting(64, "most pieces of a question that --encoder reads", 1, 4096)
@@ -98,9 +100,13 @@ WITHOUT_VECTORS = {"learned_words": 8000, "word_dropout": 0.15}
 
 # With --encoder, in place of a preset: the QLSC paper's optimiser, and BERT's dropout.
 WITH_ENCODER = {"learning_rate": 3e-5, "weight_decay": 0.0, "batch_size": 4, "dropout": 0.1}
-BIDAF_ONLY = {
-    *("combine", "hidden_size", "modelling_layers", "char_size", "word_size"),
-    *("learned_words", "match_features", "overlap_features", "word_dropout"),
+
+# Settings that do nothing unless another is on.
+NEEDS = {
+    **{entry.name: "qlsc" for entry in fields(ModelConfig) if entry.name.startswith("qlsc_")},
+    "input_pieces": "encoder",
+    "question_pieces": "encoder",
+    "excerpt_tokens": "excerpts",
 }
 
 

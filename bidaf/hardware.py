@@ -1,28 +1,52 @@
 """Choosing a device, and setting the process up for speed."""
 
 import ctypes
+import logging
 import mmap
 import os
 import platform
-
-import torch
+import sys
+from typing import TYPE_CHECKING
 
 from preprocess.errors import InputError
 
-_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+if TYPE_CHECKING:
+    import torch
+
+log = logging.getLogger(__name__)
+
+_GLIBC = (
+    ctypes.CDLL(None) if sys.platform == "linux" and platform.libc_ver()[0] == "glibc" else None
+)
 _M_MXFAST, _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = 1, -1, -4, -8  # from malloc.h
 _MADV_HUGEPAGE = 14
 
 
-def choose_device(name: str = "auto") -> torch.device:
-    if name == "auto":
+def choose_device(name: str = "auto") -> "torch.device":
+    import torch
+
+    automatic = name == "auto"
+    if automatic:
         name = "cuda" if torch.cuda.is_available() else "cpu"
     try:
         device = torch.device(name)
-        torch.zeros(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError):
-        raise InputError(f"the device {name!r} is not available here; try cpu") from None
+        # Run a kernel: torch reports CUDA even where it was built with none for the card.
+        torch.ones(1, device=device).add(1).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        if not automatic:
+            raise InputError(
+                f"the device {name!r} is not available here ({cause}); try cpu"
+            ) from None
+        log.warning("Using the CPU, as this torch cannot run on the GPU (%s)", cause)
+        return torch.device("cpu")
     return device
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Python, and torch on CUDA, MPS and the CPU, each say it in their own way."""
+    signs = ("out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED")
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)
 
 
 def tune_process() -> None:

@@ -1,17 +1,23 @@
 """Run folders: naming a new one, and finding the newest."""
 
 import logging
-from contextlib import suppress
+import shutil
+from contextlib import ExitStack, suppress
 from itertools import count
 from os import PathLike
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from preprocess.errors import InputError
+from preprocess.files import check_folder
 
 log = logging.getLogger(__name__)
 
 SAVE_DIR = Path("checkpoints")
 BUNDLED = Path(__file__).parent / "bundled" / "reader.pt"
+_LOCK = "train.lock"
+_LEFT_OVER = [".*.partial", ".prepared", "events.out.tfevents.*", "vectors.pt"]
 
 
 def newest(save_dir: Path, filename: str) -> Path | None:
@@ -34,19 +40,45 @@ def checkpoint_file(name: str | PathLike[str]) -> Path:
     return path / "best.pt" if path.is_dir() else path
 
 
-def new_run(save_dir: Path, name: str | None, stem: str) -> Path:
-    """Claim a new folder. Without a `name`, the first free of stem, stem-2, stem-3..."""
-    save_dir.mkdir(parents=True, exist_ok=True)
+def new_run(save_dir: Path, name: str | None, stem: str, locks: ExitStack) -> Path:
+    """Claim a folder. Without a `name`, the first free of stem, stem-2, stem-3..."""
+    check_folder(save_dir)
     names = [name] if name else (stem if n == 1 else f"{stem}-{n}" for n in count(1))
     for folder in (save_dir / candidate for candidate in names):
-        with suppress(FileExistsError):  # one step, as two runs may start at the same moment
-            folder.mkdir(parents=True)
-            return folder
+        if not _is_free(folder):
+            continue
+        with suppress(Timeout):  # two runs may start at the same moment
+            locks.enter_context(_lock(folder))
+            if _is_free(folder):
+                _clear(folder)
+                return folder
     raise InputError(f"{folder}: this run exists; add --resume, choose another --name or delete it")
 
 
-def run_to_resume(save_dir: Path, name: str | None) -> Path:
+def _is_free(folder: Path) -> bool:
+    """New, or left by a run that was killed before its first checkpoint was whole."""
+    if not folder.is_dir():
+        return not folder.exists()
+    return all(any(map(path.match, [_LOCK, *_LEFT_OVER])) for path in folder.iterdir())
+
+
+def _clear(folder: Path) -> None:
+    for path in [path for pattern in _LEFT_OVER for path in folder.glob(pattern)]:
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _lock(folder: Path) -> FileLock:
+    """The system lets go of it when its process ends, however that happens."""
+    folder.mkdir(parents=True, exist_ok=True)
+    return FileLock(folder / _LOCK, timeout=0)
+
+
+def run_to_resume(save_dir: Path, name: str | None, locks: ExitStack) -> Path:
     last = save_dir / name / "last.pt" if name else newest(save_dir, "last.pt")
     if not last or not last.exists():
         raise InputError(f"{last or save_dir}: no run to resume; leave out --resume to start one")
+    try:
+        locks.enter_context(_lock(last.parent))
+    except Timeout:
+        raise InputError(f"{last.parent}: another process is training this run") from None
     return last.parent

@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
-from itertools import pairwise
 from threading import Barrier
 from typing import TypeVar
 
@@ -24,16 +23,6 @@ Result = TypeVar("Result")
 
 def worker_count(device: torch.device) -> int:
     return min(torch.get_num_threads(), MAX_WORKERS) if device.type == "cpu" else 1
-
-
-def split(lengths: list[int], tokens: int, device: torch.device, multiple: int = 1) -> list[slice]:
-    """Cut a batch evenly into parts of about `tokens` at most, so that memory has a bound.
-
-    The number of parts is the smallest `multiple` that does.
-    """
-    budget = tokens if device.type == "cpu" else tokens * GPU_SCALE
-    count = min(len(lengths), -(-len(lengths) * max(lengths) // (budget * multiple)) * multiple)
-    return [slice(*pair) for pair in pairwise(len(lengths) * i // count for i in range(count + 1))]
 
 
 def side_by_side(

@@ -23,3 +23,8 @@ def printable(text: str) -> str:
         char if char.isprintable() else " " if char.isspace() else ascii(char)[1:-1]
         for char in text
     )
+
+
+def some_of(names: list[str], shown: int = 5) -> str:
+    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more

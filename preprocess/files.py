@@ -5,11 +5,12 @@ import hashlib
 import json
 import os
 import re
+import time
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, cast
@@ -23,20 +24,43 @@ _VISIBLE = re.compile(r"[^\s\ufeff]")  # files joined with `cat` have a BOM on i
 @contextmanager
 def atomic(path: Path) -> Iterator[IO[bytes]]:
     """Write beside `path` and rename, so a crash or a full disk leaves the old file whole."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+        with path.open("wb") as file:
+            yield file
+        return
+    target = Path(os.path.realpath(path))  # write through a link, and leave it a link
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
         with partial.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        replace_file(partial, target)
     except OSError as error:
         if error.errno:
             error.filename = str(path)
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def replace_file(new: Path, old: Path) -> None:
+    # On Windows this fails for as long as a virus scanner or an indexer holds either file.
+    for pause in (0.1, 0.2, 0.5, 1, 2, 4):
+        with suppress(PermissionError):
+            return os.replace(new, old)
+        time.sleep(pause)
+    os.replace(new, old)
+
+
+def check_folder(folder: Path) -> None:
+    """Before the work: could a file be written into this folder, once it is made?"""
+    nearest = next(place for place in [folder, *folder.absolute().parents] if place.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest}: is a file, where a folder is needed")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"{nearest}: no permission to write here")
 
 
 def remove_partials(folder: Path) -> None:

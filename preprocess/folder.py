@@ -4,24 +4,30 @@ manifest.json names a subfolder of arrays. Replacing that one file switches from
 the new, so a folder is never half of each.
 """
 
-import json
 import shutil
 import uuid
-from dataclasses import asdict, dataclass, fields, is_dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any, get_type_hints
 
 import numpy as np
+import ujson
+from filelock import FileLock
 
 from preprocess.corpus import Corpus
 from preprocess.entities import Entity
 from preprocess.errors import InputError
-from preprocess.files import Fingerprint, atomic, write_text
+from preprocess.files import Fingerprint, atomic, check_folder, remove_partials, write_text
 from preprocess.vocabulary import Lexicon, Vocabulary
 
 FORMAT = 1
 UNANSWERABLE, UNUSABLE = -1, -2  # in place of a gold span
-_OPTIONAL = {"language", "answer_types", "dev_entities"}  # where missing, the default holds
+_OPTIONAL = {
+    "language",
+    "answer_types",
+    "dev_entities",
+    "files",
+}  # where missing, the default holds
 
 
 @dataclass(frozen=True)
@@ -38,24 +44,35 @@ class Prepared:
     # With --answer-types: each gold span's entity label, and each dev passage's entities.
     answer_types: list[str | None] | None = None
     dev_entities: list[list[Entity]] | None = None
+    files: tuple[Path, bytes] | None = None  # once loaded: its arrays' folder, and its manifest
 
 
 def save_prepared(prepared: Prepared, folder: Path, sources: list[Fingerprint]) -> None:
-    manifest = folder / "manifest.json"
-    replaced = _arrays_of(folder, _manifest(folder)) if manifest.exists() else None
+    check_writable(folder)
     arrays = folder / f"arrays-{uuid.uuid4().hex[:8]}"
-    try:
-        _save(prepared, arrays)
-        contents = {"format": FORMAT, "arrays": arrays.name, "sources": list(map(asdict, sources))}
-        write_text(manifest, json.dumps(contents, indent=1) + "\n")
-    except BaseException:
-        shutil.rmtree(arrays, ignore_errors=True)
-        raise
-    if replaced:
-        shutil.rmtree(replaced, ignore_errors=True)
+    contents = {"format": FORMAT, "arrays": arrays.name, "sources": list(map(asdict, sources))}
+    with FileLock(folder / ".lock"):  # or two setups would clear away each other's arrays
+        try:
+            _save(prepared, arrays)
+            write_text(folder / "manifest.json", ujson.dumps(contents, indent=1) + "\n")
+        except BaseException:
+            shutil.rmtree(arrays, ignore_errors=True)
+            raise
+        # A stopped run has its own links to its arrays, so nothing needs the others here.
+        for old in folder.glob("arrays-" + "[0-9a-f]" * 8):
+            if old != arrays:
+                shutil.rmtree(old, ignore_errors=True)
+        remove_partials(folder)
 
 
-def load_prepared(folder: Path) -> Prepared:
+def check_writable(folder: Path) -> None:
+    """Refuse a place that cannot take a prepared folder, or has another program's manifest."""
+    if (folder / "manifest.json").exists():
+        _manifest(folder)
+    check_folder(folder)
+
+
+def load_prepared(folder: Path, check_sources: bool = True) -> Prepared:
     if not (folder / "manifest.json").exists():
         raise InputError(f"{folder}: not a prepared folder; run setup.py (bidaf setup) first")
     manifest = _manifest(folder)
@@ -70,15 +87,15 @@ def load_prepared(folder: Path) -> Prepared:
     except (OSError, EOFError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder}: the folder is damaged ({error}); run setup again") from None
     for source in sources:
-        if source.changed():
+        if check_sources and source.changed():
             raise InputError(f"{folder}: stale, as {source.path} has changed; run setup again")
-    return prepared
+    return replace(prepared, files=(_arrays_of(folder, manifest), ujson.dumps(manifest).encode()))
 
 
 def _manifest(folder: Path) -> dict[str, Any]:
     path = folder / "manifest.json"
     try:
-        manifest = json.loads(path.read_bytes())
+        manifest = ujson.loads(path.read_bytes())
     except ValueError:
         manifest = None
     if not isinstance(manifest, dict) or not {"format", "arrays"} <= manifest.keys():
@@ -97,9 +114,10 @@ def _save(value: Any, path: Path) -> None:
             np.save(file, value)
     elif is_dataclass(value):
         for field in fields(value):
-            _save(getattr(value, field.name), path / field.name)
+            if getattr(value, field.name) is not None:
+                _save(getattr(value, field.name), path / field.name)
     else:
-        write_text(path.with_suffix(".json"), json.dumps(value))
+        write_text(path.with_suffix(".json"), ujson.dumps(value))
 
 
 def _load(kind: Any, path: Path) -> Any:
@@ -109,4 +127,4 @@ def _load(kind: Any, path: Path) -> Any:
         hints = get_type_hints(kind)
         absent = {name for name in _OPTIONAL if not (path / f"{name}.json").exists()}
         return kind(**{name: _load(hints[name], path / name) for name in hints.keys() - absent})
-    return json.loads(path.with_suffix(".json").read_bytes())
+    return ujson.loads(path.with_suffix(".json").read_bytes())

@@ -87,10 +87,6 @@ def tokenize(text: str, language: str = "en") -> Tokens:
     return Tokens(words, np.array(offsets, np.int32).reshape(-1, 2))
 
 
-def sentence_ends(words: list[str]) -> np.ndarray:
-    return np.array([word in (".", "!", "?", "。", "！", "？") for word in words])
-
-
 def token_span(offsets: np.ndarray, start: int, end: int) -> tuple[int, int]:
     """The tokens that overlap characters [start, end), half-open too."""
     first = np.searchsorted(offsets[:, 1], start, side="right")

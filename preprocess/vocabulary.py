@@ -31,6 +31,11 @@ class Lexicon:
     forms: np.ndarray  # (words, 3) equal where spelling, lower case and stem are equal
     shapes: np.ndarray  # (words, 3) the flags in SHAPES
 
+    @property
+    def stems(self) -> np.ndarray:
+        _spellings, _lower_cases, stems = self.forms.T
+        return stems
+
 
 @dataclass(frozen=True)
 class Vocabulary:

@@ -6,8 +6,11 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from bidaf.config import ModelConfig
-from bidaf.model.batch import Collator
-from bidaf.model.network import BiDAF
+from bidaf.model.base import to_tensors
+from bidaf.networks import NETWORKS
+from bidaf.training.batching import Batches
+from bidaf.training.distributed import Processes
+from bidaf.training.step import Trainer
 from preprocess.corpus import Corpus
 from preprocess.records import Passage, Question
 
@@ -54,16 +57,25 @@ def flat(context=MILL, question="Who built the mill?", id="1", **fields):
 
 def small_model(vocabulary, **settings):
     sizes = {"hidden_size": 6, "char_size": 8, "word_size": 8, "learned_words": 10}
-    return BiDAF(ModelConfig(**sizes | settings), vocabulary).eval()
+    config = ModelConfig(**sizes | settings)
+    return NETWORKS[config.network](config, vocabulary).eval()
 
 
-def batch_of(vocabulary, pairs):
+def trainer_of(model, data, config):
+    """A trainer, and the one batch that holds all of the data."""
+    batches = Batches(data, model, config)
+    alone = Processes(torch.device("cpu"))
+    return Trainer(model, batches.collate, config, config.epochs, alone), batches[0]
+
+
+def batch_of(model, vocabulary, pairs):
     corpus = Corpus.of([Passage(passage, [Question("", question)]) for question, passage in pairs])
     lexicon = vocabulary.lexicon(corpus.words)
-    return Collator(corpus.words, lexicon, vocabulary.vectors.table, torch.device("cpu"))(
+    batch = model.collator(corpus.words, lexicon, vocabulary.vectors.table)(
         [corpus.passages[row] for row in corpus.passage_of],
         [corpus.questions[row] for row in range(len(pairs))],
     )
+    return to_tensors(batch, torch.device("cpu"))
 
 
 def events(run):

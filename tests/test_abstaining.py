@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bidaf import Reader
-from bidaf.evaluation.scorers import Score
+from bidaf.evaluation.answer_score import Score
 from bidaf.evaluation.withholding import coverage_curve, fit_threshold
 from tests.helpers import MILL, SMALL, flat, write
 

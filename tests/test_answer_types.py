@@ -6,10 +6,10 @@ import pytest
 import torch
 
 from bidaf import Reader, explain
+from bidaf.answer_types.fitting import fit_weights
 from bidaf.checkpoint import Checkpoint
-from bidaf.evaluation.scorers import SCORERS
-from bidaf.inference.ner import NerFilter, Weights
-from bidaf.training.answer_types import fit_weights
+from bidaf.evaluation.answer_score import SCORERS
+from bidaf.inference.ner import Weights
 from preprocess.entities import Entity, span_type
 from preprocess.folder import load_prepared
 from tests.helpers import MILL, SMALL, small_model
@@ -38,26 +38,27 @@ def test_the_head_learns_the_types_and_leaves_the_span_logits_alone(cli, home, t
     torch.testing.assert_close(
         with_head.model.state_dict(), without.model.state_dict(), rtol=0, atol=0
     )
-    assert with_head.ner_weights != Weights()
+    assert with_head.fitted.ner_weights != Weights()
 
     reader = Reader.load("checkpoints/typed/last.pt", ner_model=ruler)
     why = explain(reader, "When was the mill built?", MILL)
     assert (why.expected_by, next(iter(why.expected))) == ("head", "DATE")
-    assert reader.ner.weights == with_head.ner_weights
+    assert reader.ner.weights == with_head.fitted.ner_weights
     assert why.answers == [reader.answer("When was the mill built?", MILL)]
-    questions = [["who"], ["When", "was", "the", "mill", "built"]]
-    torch.testing.assert_close(with_head.head(questions)[:1], with_head.head(questions[:1]))
+    head, ids = with_head.fitted.answer_types.head, torch.tensor([[2, 0, 0], [3, 4, 5]])
+    torch.testing.assert_close(head(ids)[:1], head(ids[:1, :1]))
 
 
 def test_fitted_weights_favour_the_entities_that_are_the_answers(typed):
     reader = Reader(small_model(typed.vocabulary, max_answer_tokens=2), typed.vocabulary)
     expected = [{label: 1.0} if label else {} for label in typed.answer_types]
-    weights = fit_weights(reader, typed, expected, SCORERS["squad"])
+    weights = fit_weights(reader, typed, expected, SCORERS["squad"].matches)
     assert weights.whole_entity > 1 > weights.no_entity
 
 
-def test_explain_shows_how_the_spans_moved(reader, ruler):
-    reader.ner = replace(NerFilter.load(ruler), weights=Weights(1, 1, 1, 1, 1e12))
+def test_explain_shows_how_the_spans_moved(checkpoint, ruler):
+    reader = Reader.load(checkpoint, ner_model=ruler)
+    reader.ner = replace(reader.ner, weights=Weights(1, 1, 1, 1, 1e12))
     why = explain(reader, "Where was the mill built?", MILL)
     assert why.entities == [("Ada Finch", "PERSON"), ("1840", "DATE"), ("Leeds", "GPE")]
     assert why.moves[0].text == why.answers[0].text == "Leeds"

@@ -4,14 +4,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bidaf.config import ModelConfig, TrainConfig
-from bidaf.model.output import ABSENT
+from bidaf.config import TrainConfig
 from bidaf.training.batching import Batches
 from bidaf.training.decoys import Decoys
 from bidaf.training.excerpts import Excerpts
+from bidaf.training.loss import ABSENT
 from preprocess.prepare import prepare
 from preprocess.sources import data_path
-from tests.helpers import flat, write
+from tests.helpers import flat, small_model, write
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +38,9 @@ def labelled(examples):
     "extras", [{}, {"decoys": 1}, {"excerpts": 1, "excerpt_tokens": 20, "decoys": 0.5}], ids=str
 )
 def test_each_epoch_has_every_question_once_with_its_answer(sample, extras):
-    batches = Batches(sample, ModelConfig(), TrainConfig(epochs=2, batch_size=50, **extras))
+    batches = Batches(
+        sample, small_model(sample.vocabulary), TrainConfig(epochs=2, batch_size=50, **extras)
+    )
     first, second = (
         [e for step in steps for e in batches[step]] for steps in (range(5), range(5, 10))
     )
@@ -51,7 +53,7 @@ def test_a_long_passage_gives_the_answers_window_and_one_more():
     context = "so " * 500 + "Ada Finch " + "on " * 500
     file = write("q.json", flat(context, answers=["Ada Finch"]), flat(id="2", is_impossible=True))
     data, _ = prepare([file], file, "none", Path("out"))
-    examples = Batches(data, ModelConfig(window=100), TrainConfig())[0]
+    examples = Batches(data, small_model(data.vocabulary, window=100), TrainConfig())[0]
     assert len(examples) == 3
     assert all(len(example.passage) <= 100 for example in examples)
     present = [example for example in examples if example.target != (ABSENT, ABSENT)]
@@ -60,7 +62,7 @@ def test_a_long_passage_gives_the_answers_window_and_one_more():
 
 def test_excerpts_end_part_way_through_the_run(sample):
     config = TrainConfig(epochs=2, excerpts=0.5, excerpt_tokens=20)
-    batches = Batches(sample, ModelConfig(), config)
+    batches = Batches(sample, small_model(sample.vocabulary), config)
     assert {len(example.passage) for example in batches[3]} == {20}
     assert min(len(example.passage) for example in batches[4]) > 20
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from benchmarks.false_positives import false_positive_rates
+from bidaf.evaluation.answer_score import SCORERS
 from bidaf.evaluation.comparison import F1, Comparison
-from bidaf.evaluation.scorers import SCORERS
 from bidaf.evaluation.significance import Estimate, resampled_means
 from bidaf.evaluation.tables import Table
 from preprocess.formats import read_passages

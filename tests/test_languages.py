@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bidaf import Reader
-from bidaf.evaluation.scorers import SCORERS
+from bidaf.evaluation.answer_score import SCORERS
 from preprocess.tokens import tokenize
 from tests.helpers import SMALL, write
 

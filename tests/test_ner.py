@@ -1,22 +1,24 @@
 import json
 import math
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bidaf.inference.expected_types import by_keywords
+from bidaf.answer_types.keywords import by_keywords, expect_by_keywords
+from bidaf.checkpoint import Checkpoint
 from bidaf.inference.ner import NerFilter, Weights, reweight
-from preprocess.entities import Entity
-from tests.helpers import MILL
+from preprocess.entities import Entity, load_recogniser
+from tests.helpers import MILL, flat, small_model, write
 
 
 @pytest.fixture(scope="module")
 def ner():
     pytest.importorskip("en_core_web_sm")
-    return NerFilter.load("en_core_web_sm")
+    return NerFilter(load_recogniser("en_core_web_sm", "en"), expect_by_keywords, "keywords")
 
 
 @pytest.mark.parametrize(
@@ -88,10 +90,16 @@ def test_only_the_ner_runs_once_for_each_passage_that_needs_it(reader, ner, monk
     assert seen == [MILL]
 
 
-def test_the_flag(cli, ner, home, checkpoint):
-    flags = ["--checkpoint", checkpoint, "--ner-filter", "--ner-model", "en_core_web_sm", "--json"]
-    [result] = json.loads(cli("test", home / "questions.json", *flags).out).values()
-    assert result["f1"] == 100
+def test_the_flag_moves_answers_towards_the_entity(cli, ruler, data):
+    # A network with no opinion, so that only reweighting can choose.
+    model = small_model(data.vocabulary)
+    for weight in model.parameters():
+        weight.data.zero_()
+    Checkpoint(model, data.vocabulary, {}).save(Path("even.pt"))
+    write("q.json", flat("It stands in Leeds", "Where?", answers=["Leeds"]))
+    command = ["test", "q.json", "--checkpoint", "even.pt", "--max-answer-tokens", 1, "--json"]
+    plain, reweighted = cli(*command), cli(*command, "--ner-filter", "--ner-model", ruler)
+    assert [json.loads(each.out)["q.json"]["f1"] for each in (plain, reweighted)] == [0, 100]
 
 
 def test_a_missing_model_gives_the_commands_that_install_it(refused, checkpoint):

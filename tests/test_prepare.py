@@ -79,7 +79,7 @@ def test_setup_again_replaces_only_its_own_files_and_only_on_success(cli, refuse
     monkeypatch.setattr(folder.np, "save", full)
     assert "No space left" in refused(*SETUP)
     assert load_prepared(out).vocabulary.max_chars == 5
-    assert len(list(out.iterdir())) == 3
+    assert len(list(out.glob("[!.]*"))) == 3
     assert (out / "notes.txt").read_text() == "mine"
 
 

@@ -11,10 +11,10 @@ from torch.testing import assert_close
 
 from bidaf import Reader
 from bidaf.config import ModelConfig
-from bidaf.pretrained.hub import download_encoder
+from bidaf.pretrained.hub import download_transformer
 from bidaf.pretrained.network import PretrainedNetwork
 from bidaf.pretrained.pieces import NO_TOKEN
-from bidaf.training.learner import Learner
+from bidaf.training.step import Trainer
 from tests.helpers import MILL, PASSAGES, batch_of
 
 transformers = pytest.importorskip("transformers")
@@ -64,7 +64,7 @@ def folder(request, tmp_path_factory):
 @pytest.fixture(scope="module")
 def network(folder):
     config = ModelConfig(encoder=str(folder), qlsc=True, question_pieces=16)
-    return PretrainedNetwork(config, download_encoder(str(folder))).eval()
+    return PretrainedNetwork(config, download_transformer(str(folder))).eval()
 
 
 def test_the_input_is_the_one_that_the_tokeniser_makes(folder, network):
@@ -91,9 +91,9 @@ def test_every_piece_is_pooled_once_and_no_input_is_too_long(network, question, 
 @settings(max_examples=8)
 @given(pairs=st.lists(st.tuples(TEXTS, TEXTS), min_size=2, max_size=3))
 def test_a_question_scores_the_same_alone_and_in_any_batch(data, network, pairs):
-    together = network(batch_of(data.vocabulary, pairs)).logits
+    together = network(batch_of(network, data.vocabulary, pairs)).logits
     for row, pair in enumerate(pairs):
-        alone = network(batch_of(data.vocabulary, [pair])).logits[0]
+        alone = network(batch_of(network, data.vocabulary, [pair])).logits[0]
         assert_close(together[row, :, : alone.size(1)], alone, atol=1e-4, rtol=1e-4)
 
 
@@ -116,7 +116,7 @@ def test_it_learns_and_its_checkpoint_needs_no_encoder_folder(cli, home, folder)
 def test_resuming_is_exact(cli, home, folder, monkeypatch):
     train = ["train", "--data", home / "prepared", "--encoder", folder, "--question-pieces", 16]
     cli(*train, "--max-steps", 4, "--name", "whole")
-    learn = Learner.learn
+    learn = Trainer.train_step
 
     def stop_at_two(self, *arguments):
         if self.step == 2:
@@ -124,7 +124,7 @@ def test_resuming_is_exact(cli, home, folder, monkeypatch):
         return learn(self, *arguments)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Learner, "learn", stop_at_two)
+        patch.setattr(Trainer, "train_step", stop_at_two)
         cli(*train, "--max-steps", 4, "--name", "parts")
     assert "from step 2" in cli("train", "--resume", "--name", "parts").err
     whole, parts = (Reader.load(f"checkpoints/{name}/last.pt").model for name in ("whole", "parts"))

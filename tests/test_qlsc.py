@@ -1,3 +1,4 @@
+import copy
 import json
 from pathlib import Path
 
@@ -7,10 +8,13 @@ import torch
 from torch.testing import assert_close
 
 from bidaf import QLSC, Reader
+from bidaf.evaluation.answer_score import SCORERS
 from bidaf.evaluation.paraphrases import consistency, distances
-from bidaf.evaluation.scorers import SCORERS
+from bidaf.evaluation.question_space import question_vectors
 from bidaf.model.query_encoders import QUERY_ENCODERS
-from tests.helpers import CAFE, MILL, SMALL, flat, write
+from preprocess.corpus import Corpus
+from preprocess.records import Passage, Question
+from tests.helpers import CAFE, MILL, SMALL, batch_of, flat, small_model, write
 
 
 @pytest.mark.parametrize("encoder", QUERY_ENCODERS)
@@ -28,6 +32,23 @@ def test_no_query_encoder_lets_padding_in(encoder, size):
     assert all(weight.grad.any() for weight in layer.parameters())
 
 
+@pytest.mark.parametrize("per_subspace", [False, True])
+def test_a_copied_and_reinitialised_layer_still_keeps_padding_out(per_subspace):
+    layer = copy.deepcopy(QLSC(6, 3, per_subspace=per_subspace))
+    for weight in layer.parameters():
+        torch.nn.init.normal_(weight)
+    question, passage, mask = torch.randn(1, 9, 6), torch.randn(1, 5, 6), torch.arange(9)[None] < 3
+    layer(question, passage, mask)[1].sum().backward()
+    torch.optim.SGD(layer.parameters(), lr=0.01).step()
+    assert_close(layer(question, passage, mask)[1], layer(question[:, :3], passage, mask[:, :3])[1])
+
+
+def test_the_released_arguments_keep_the_released_parameters():
+    shapes = {name: tuple(weight.shape) for name, weight in QLSC(6, 3, 2).state_dict().items()}
+    assert (shapes["assignment.weight"], shapes["selection.weight"]) == ((3, 6), (1, 6))
+    assert (len(shapes), shapes["encoder.lstm.bias_ih_l0_reverse"]) == (14, (12,))
+
+
 def test_the_passage_can_be_left_alone_and_the_gate_starts_shut():
     question, passage, mask = torch.randn(1, 3, 4), torch.randn(1, 5, 4), torch.ones(1, 3) > 0
     calibrated = QLSC(4, passage=False)(question, passage, mask)
@@ -43,6 +64,7 @@ def test_its_flags_reach_the_checkpoint(cli, refused, home):
     layer = Reader.load().model.qlsc
     assert (len(layer.C), layer.encoder.convolution.kernel_size) == (5, (7,))
     assert not layer.calibrates_passage
+    assert len(layer.assignment.maps) == 2  # new runs take the paper's form
 
 
 def test_the_measures_by_hand():
@@ -67,6 +89,19 @@ def test_paraphrases_are_paired_by_order(cli, checkpoint):
     assert measures["before"] == measures["after"]  # this reader has no QLSC
     labels = Path("checkpoints/projector/run/00000/after_calibration/metadata.tsv").read_text()
     assert labels.splitlines()[-1] == "Where does it stand?\t2\tparaphrase"
+
+
+def test_the_measures_are_taken_on_each_side_of_qlsc(data):
+    model = small_model(data.vocabulary, qlsc=True)
+    pairs = [("Who built the mill?", MILL), ("Why?", CAFE)]
+    corpus = Corpus.of([Passage(text, [Question("", asked)]) for asked, text in pairs])
+    vectors = question_vectors(Reader(model, data.vocabulary), corpus)
+
+    batch = batch_of(model, data.vocabulary, pairs[1:])
+    U = model.contextual(model.embedding(batch)[1], batch.question)
+    calibrated, _ = model.qlsc(U, U, batch.question.mask)
+    assert not torch.allclose(U, calibrated)
+    assert_close(torch.tensor(vectors[1]), torch.cat([U, calibrated])[:, :2].mean(dim=1))
 
 
 def test_files_that_do_not_pair_are_refused(refused):

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from bidaf import Reader
-from bidaf.inference.scoring import TOKENS_PER_PART
+from bidaf.inference.backend import Output
 from bidaf.inference.spans import best_spans, span_scores
-from bidaf.model.output import Output
-from bidaf.model.windows import windows
+from bidaf.inference.windows import windows
+from bidaf.model.base import TOKENS_AT_ONCE
 from bidaf.workers import side_by_side
 from tests.helpers import CAFE, MILL, small_model
 
@@ -44,11 +44,11 @@ def test_separate_argmaxes_would_put_the_end_first():
 @given(st.integers(1, 3000), st.integers(8, 500))
 def test_windows_own_every_token_once_with_context_around_it(length, size):
     cut = windows(length, size)
-    assert [t for w in cut for t in range(w.own_start, w.own_end)] == list(range(length))
+    assert [t for w in cut for t in range(w.keep_start, w.keep_end)] == list(range(length))
     for w in cut:
-        assert 0 <= w.start <= w.own_start < w.own_end <= w.end <= min(length, w.start + size)
-        assert w.start == 0 or w.own_start - w.start >= size // 8
-        assert w.end == length or w.end - w.own_end >= size // 8
+        assert 0 <= w.start <= w.keep_start < w.keep_end <= w.end <= min(length, w.start + size)
+        assert w.start == 0 or w.keep_start - w.start >= size // 8
+        assert w.end == length or w.end - w.keep_end >= size // 8
 
 
 def test_answers_are_slices_of_the_passage(reader):
@@ -68,9 +68,9 @@ def test_an_answer_anywhere_in_a_long_passage_is_found_in_bounded_memory(data, p
     model, sizes = small_model(data.vocabulary, window=40), []
 
     def point_at_the_name(batch):
-        tokens = batch.passages[batch.passage_of]
+        tokens = batch.passage.tokens
         sizes.append(tokens.numel())
-        lengths = batch.words.lengths[tokens]
+        lengths = batch.words.char_mask.sum(dim=1)[tokens]
         return Output(torch.stack([lengths == 3, lengths == 5], dim=1) * 30.0 - 15, None)
 
     model.forward = point_at_the_name
@@ -78,7 +78,7 @@ def test_an_answer_anywhere_in_a_long_passage_is_found_in_bounded_memory(data, p
     answer = Reader(model, data.vocabulary, batch_size=500).answer("Who?", passage)
     assert (answer.text, answer.start) == ("Ada Finch", 2 * place)
     assert answer.score > 0.9
-    assert max(sizes) < 1.1 * TOKENS_PER_PART
+    assert max(sizes) < 1.1 * TOKENS_AT_ONCE
 
 
 def test_batches_change_nothing(data):

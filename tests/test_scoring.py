@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from bidaf.evaluation.scorers import SCORERS
+from bidaf.evaluation.answer_score import SCORERS
 from tests.helpers import MILL, flat, write
 
 

@@ -9,12 +9,10 @@ from tensorboard import plugin_util
 from bidaf import Reader
 from bidaf.checkpoint import Checkpoint
 from bidaf.config import PRESETS, TrainConfig
-from bidaf.training import learner as learner_module
-from bidaf.training.batching import Batches
-from bidaf.training.dashboard import table
-from bidaf.training.learner import Learner
-from bidaf.training.team import Team
-from tests.helpers import MILL, SMALL, curve, events, flat, small_model, write
+from bidaf.training import gradients, step
+from bidaf.training.step import Trainer
+from bidaf.training.tensorboard_log import table
+from tests.helpers import MILL, SMALL, curve, events, flat, small_model, trainer_of, write
 
 
 @pytest.fixture
@@ -33,15 +31,15 @@ def test_one_step_leaves_a_checkpoint_that_test_finds(cli, train, preset):
 def test_the_saved_weights_are_the_averaged_ones_that_validation_scored(cli, train, home):
     cli(*train, "--name", "run", "--max-steps", 1, "--learning-rate", 0.1)
     best, last = (Checkpoint.load(Path("checkpoints/run", name)) for name in ("best.pt", "last.pt"))
-    assert torch.equal(best.model.start.weight, last.model.start.weight)
+    assert torch.equal(best.model.output.from_M.weight, last.model.output.from_M.weight)
     assert not torch.equal(
-        best.model.start.weight, last.training["state"]["weights"]["start.weight"]
+        best.model.output.from_M.weight, last.training["state"]["weights"]["output.from_M.weight"]
     )
     [result] = json.loads(cli("test", home / "questions.json", "--json").out).values()
     assert result["f1"] == best.training["history"][-1]["f1"]
 
 
-def test_the_dashboard(checkpoint):
+def test_what_tensorboard_shows(checkpoint):
     run = checkpoint.parent
     tags = events(run).Tags()
     assert {"train/examples_per_second", "validation/exact_match"} <= set(tags["scalars"])
@@ -99,16 +97,14 @@ def test_bad_flags(refused, train, flags, cause):
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoints(
     refused, train, monkeypatch
 ):
-    step = Learner.learn
+    train_step = Trainer.train_step
 
     def learn(self, *arguments):
         if self.step == 2:
-            monkeypatch.setattr(
-                learner_module, "span_loss", lambda logits, _: logits.sum() * torch.nan
-            )
-        return step(self, *arguments)
+            monkeypatch.setattr(step, "span_loss", lambda logits, _: logits.sum() * torch.nan)
+        return train_step(self, *arguments)
 
-    monkeypatch.setattr(Learner, "learn", learn)
+    monkeypatch.setattr(Trainer, "train_step", learn)
     assert "step 3: the loss is nan" in refused(*train, "--name", "run")
     assert Checkpoint.load(Path("checkpoints/run/last.pt")).training["step"] == 2
     assert Reader.load("checkpoints/run").answer("Who?", MILL).score > 0
@@ -135,13 +131,13 @@ def test_fine_tuning_keeps_what_was_learned_and_learns_new_words(cli, refused, c
 
 
 def test_splitting_a_batch_between_workers_leaves_the_gradient_alone(data, monkeypatch):
-    gradients = []
+    found = []
     for workers in (1, 3):
-        monkeypatch.setattr(learner_module, "worker_count", lambda _, workers=workers: workers)
+        monkeypatch.setattr(gradients, "worker_count", lambda _, workers=workers: workers)
         torch.manual_seed(0)
-        model, config = small_model(data.vocabulary, dropout=0), TrainConfig()
-        learner = Learner(model, config, 1, Team(torch.device("cpu")))
-        collate = Reader(learner.average, data.vocabulary).collator(data.train, data.train_lexicon)
-        learner.learn(Batches(data, model.config, config)[0], collate)
-        gradients.append([parameter.grad for parameter in model.parameters()])
-    torch.testing.assert_close(*gradients)
+        model = small_model(data.vocabulary, dropout=0)
+        trainer, examples = trainer_of(model, data, TrainConfig())
+        trainer.train_step(examples)
+        assert trainer.gradients.threads == workers
+        found.append([parameter.grad for parameter in model.parameters()])
+    torch.testing.assert_close(*found)

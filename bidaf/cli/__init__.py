@@ -10,6 +10,7 @@ import sys
 from importlib import import_module
 from typing import NoReturn
 
+from bidaf.hardware import is_out_of_memory
 from preprocess.errors import InputError, printable
 
 log = logging.getLogger(__name__)
@@ -63,6 +64,11 @@ def main(argv: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         log.error("error: %s", f"{error.filename}: {error.strerror}" if error.filename else error)
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        advice = "; try a smaller --batch-size" if "batch_size" in arguments else ""
+        log.error("error: out of memory%s", advice)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     finally:

@@ -19,13 +19,10 @@ from preprocess.records import MAX_PASSAGE_CHARS, check_passage, is_blank
 
 if TYPE_CHECKING:
     from bidaf import Answer, Reader
-    from bidaf.inference.explanation import Explanation
+    from bidaf.answer_types.explanation import Explanation
 
 MAX_BYTES = 4 * MAX_PASSAGE_CHARS  # UTF-8 takes up to four bytes a character
-CONTEXT_CHARS = 200  # shown on each side of the answer, where its sentence goes on longer
 SHOWN_ENTITIES = 40
-# Two characters before the stop, so that the initial in "J. Smith" ends nothing.
-_SENTENCE_END = re.compile(r"(?<=\S\S[.!?]|\S[.!?][\"”])\s+(?![a-z\s])|(?<=[。！？])|\n\s*\n")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -69,7 +66,7 @@ def _reply(reader: "Reader", question: str, passage: str, arguments: argparse.Na
         return json.dumps(reply)
 
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    lines = [describe(answer, passage, colour) for answer in answers]
+    lines = [describe(answer, passage, colour, reader.vocabulary.language) for answer in answers]
     if why and why.clarification:
         lines.append(why.clarification)
     if why and arguments.explain:
@@ -116,16 +113,13 @@ def _prompt() -> Iterator[str]:
             yield question
 
 
-def describe(answer: "Answer", passage: str, colour: bool) -> str:
+def describe(answer: "Answer", passage: str, colour: bool, language: str = "en") -> str:
     """The answer with its score, then its sentence with the answer marked."""
     if not answer.text:
         return f"No answer  (the best span's score is {answer.score:.2f}, under the threshold)"
-    first, last = max(0, answer.start - CONTEXT_CHARS), answer.end + CONTEXT_CHARS
-    for gap in _SENTENCE_END.finditer(passage, first, last):
-        if gap.end() <= answer.start:
-            first = gap.end()
-        elif gap.start() >= answer.end:
-            last = min(last, gap.start())
+    from preprocess.sentences import sentence_around
+
+    first, last = sentence_around(passage, answer.start, answer.end, language)
     before, after = passage[first : answer.start], passage[answer.end : last]
     left, right = ("\033[1;32m", "\033[0m") if colour else ("[", "]")
     before, text, after = (re.sub(" +", " ", printable(s)) for s in (before, answer.text, after))

@@ -5,7 +5,7 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bidaf.evaluation.scorers import SCORERS, Scorer, scorer_name
+from bidaf.evaluation.answer_score import SCORERS, Scorer, scorer_name
 from bidaf.runs import SAVE_DIR, checkpoint_file, default_checkpoint
 from preprocess.records import Passage, texts_of
 from preprocess.sources import DEFAULT_NER_MODEL
@@ -34,13 +34,21 @@ def add_model_flags(parser: argparse.ArgumentParser) -> None:
         help="give no answer under this score (default: the checkpoint's, which is 0 unless it "
         "was trained with unanswerable questions)",
     )
+    add(
+        "--hedge",
+        action=argparse.BooleanOptionalAction,
+        help="answer with the span of best expected F1, not the likeliest (default: as trained)",
+    )
+    add("--max-answer-tokens", type=int, metavar="N", help="longest answer (default: as trained)")
     add_hardware_flags(parser)
 
 
 def add_hardware_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--batch-size", type=int, default=64, metavar="N", help="most questions read at once")
-    add("--device", default="auto", help="cpu, cuda or cuda:N; auto takes CUDA if there is one")
+    add(
+        "--device", default="auto", help="cpu, cuda, cuda:N or mps; auto takes CUDA if there is one"
+    )
 
 
 def add_scorer_flag(parser: argparse.ArgumentParser) -> None:
@@ -73,4 +81,6 @@ def load_reader(checkpoint: Path, arguments: argparse.Namespace) -> "Reader":
         ner_model=arguments.ner_model if arguments.ner_filter else None,
         batch_size=arguments.batch_size,
         threshold=arguments.threshold,
+        hedge=arguments.hedge,
+        max_answer_tokens=arguments.max_answer_tokens,
     )

@@ -7,7 +7,7 @@ from collections import Counter
 from importlib import import_module
 from pathlib import Path
 
-from bidaf.evaluation.scorers import SCORERS, mean, scorer_name
+from bidaf.evaluation.answer_score import SCORERS, mean, scorer_name
 from preprocess.errors import InputError, printable
 from preprocess.sources import (
     DATA_SETS,
@@ -59,13 +59,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from preprocess.folder import UNANSWERABLE
+    from preprocess.folder import UNANSWERABLE, check_writable
     from preprocess.prepare import prepare
     from preprocess.tokens import spacy_tokenizer
 
     if not 1 <= arguments.max_chars <= 100:
         raise InputError(f"--max-chars must be from 1 to 100, not {arguments.max_chars}")
-    _import_spacy_without_torch()
+    check_writable(arguments.out)
+    if not arguments.answer_types:  # a transformer pipeline needs torch
+        _import_spacy_without_torch()
     language = arguments.language.strip().lower()
     spacy_tokenizer(language)  # refuses an unknown language before anything is downloaded
     english = language == "en"

@@ -13,10 +13,10 @@ from bidaf.cli.model_flags import (
     chosen_scorer,
     load_reader,
 )
-from bidaf.evaluation.metrics import Result, evaluate, question_scores
+from bidaf.evaluation.answer_score import Scorer
+from bidaf.evaluation.file_score import Result, evaluate, question_scores
 from bidaf.evaluation.predictions import predictions_of, read_predictions, write_predictions
 from bidaf.evaluation.report import result_tables
-from bidaf.evaluation.scorers import Scorer
 from preprocess.errors import InputError, within
 from preprocess.formats import read_passages
 from preprocess.records import Passage, questions_of
@@ -130,7 +130,7 @@ def _paraphrase_measures(
     projector: Path,
 ) -> Result:
     from bidaf.evaluation.paraphrases import consistency
-    from bidaf.inference.question_space import study_pairs
+    from bidaf.evaluation.question_space import study_pairs
 
     first, second = (list(each.values()) for each in predictions)
     return consistency(first, second, scorer) | study_pairs(reader, pair[0], pair[1], projector)

@@ -2,16 +2,31 @@
 
 import argparse
 import logging
-from dataclasses import fields
+from contextlib import ExitStack
+from dataclasses import asdict, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from bidaf.config import PRESETS, WITH_ENCODER, WITHOUT_VECTORS, ModelConfig, TrainConfig, flag
+from bidaf.config import (
+    NEEDS,
+    PRESETS,
+    WITH_ENCODER,
+    WITHOUT_VECTORS,
+    ModelConfig,
+    TrainConfig,
+    flag,
+)
 from bidaf.runs import SAVE_DIR, checkpoint_file, new_run, run_to_resume
-from preprocess.errors import printable
+from preprocess.errors import InputError, printable
 from preprocess.sources import PREPARED_DIR
 
+if TYPE_CHECKING:
+    from bidaf.training.distributed import Processes
+    from bidaf.training.loop import Run
+
 log = logging.getLogger(__name__)
+
+FEW_QUESTIONS = 100
 
 _SETTINGS = {"model": fields(ModelConfig), "training": fields(TrainConfig)}
 
@@ -22,12 +37,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--name", help="the run's name (default: preset and fusion, numbered if taken)")
     add("--save-dir", type=Path, default=SAVE_DIR, metavar="DIR", help="where runs live")
     add("--preset", choices=list(PRESETS), help="a set of the settings below (default: classic)")
-    add("--device", default="auto", help="cpu, cuda or cuda:N; auto takes CUDA if there is one")
+    add(
+        "--device", default="auto", help="cpu, cuda, cuda:N or mps; auto takes CUDA if there is one"
+    )
     add("--resume", action="store_true", help="go on with the named run, or else the newest")
     add(
         "--init",
         metavar="CHECKPOINT",
         help="fine-tune this file, or 'bundled' (default: random weights)",
+    )
+    add(
+        "--validate-every",
+        type=int,
+        metavar="N",
+        help="steps between validations (default: an epoch)",
     )
     add(
         "--save-seconds", type=float, default=120, metavar="S", help="time between saves of last.pt"
@@ -48,54 +71,98 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bidaf.hardware import choose_device, tune_process
-    from bidaf.training import start
-    from bidaf.training.team import join_team
-    from preprocess.folder import load_prepared
+    from bidaf.hardware import tune_process
+    from bidaf.training.distributed import join_processes
+    from bidaf.training.run_data import keep_data, release_data
 
     tune_process()
-    given, preset = _given_settings(arguments), arguments.preset or "classic"
-    with join_team(choose_device(arguments.device)) as team:
-        if not team.leads:
+    if arguments.validate_every is not None and arguments.validate_every < 1:
+        raise InputError(f"--validate-every must be at least 1, not {arguments.validate_every}")
+    with join_processes(arguments.device) as processes, ExitStack() as locks:
+        if not processes.is_main:
             logging.getLogger("bidaf").setLevel(logging.ERROR)
-        if arguments.resume:
-            folder = team.from_leader(lambda: run_to_resume(arguments.save_dir, arguments.name))
-            asked = given | ({"preset": preset} if arguments.preset else {})
-            run = start.resume(folder, arguments.data, asked, team)
-        else:
-            data_dir = arguments.data or PREPARED_DIR
-            data = load_prepared(data_dir)
-            if arguments.init:
-                run = start.fine_tune(data, preset, given, team, checkpoint_file(arguments.init))
-            else:
-                run = start.from_scratch(data, preset, given, team)
-            run.origin = {"data": str(data_dir), "preset": preset, "given": given}
-            config = run.learner.model.config
-            _warn_of_idle_flags(given, config)
-            host = "encoder" if config.encoder else f"{preset}-{config.combine}"
-            stem = ("tuned" if arguments.init else host) + "-qlsc" * config.qlsc
-            folder = team.from_leader(lambda: new_run(arguments.save_dir, arguments.name, stem))
+        run, folder = (_resumed if arguments.resume else _new)(arguments, processes, locks)
+        if arguments.validate_every:
+            run.origin["validate_every"] = arguments.validate_every
+        run.validate_every = run.origin.get("validate_every", run.validate_every)
+        if processes.is_main:
+            keep_data(run.data, folder)
 
-        weights = sum(weight.numel() for weight in run.learner.model.parameters())
+        weights = sum(weight.numel() for weight in run.trainer.model.parameters())
         log.info(
             "Training %s from step %d of %d: %s weights on %s",
-            *(folder, run.learner.step, len(run.batches), f"{weights:,}", team.device),
+            *(folder, run.trainer.step, len(run.batches), f"{weights:,}", processes.device),
         )
         if signal := run.train(folder, arguments.save_seconds):
-            log.warning("Stopped and saved at step %d; add --resume to go on", run.learner.step)
+            log.warning("Stopped and saved at step %d; add --resume to go on", run.trainer.step)
             return 128 + signal
-        if team.leads:
-            best = max(entry["f1"] for entry in run.history)
-            print(f"{printable(str(folder / 'best.pt'))}: validation F1 {best:.2f}")
+        if processes.is_main:
+            release_data(folder)
+            best = max(reversed(run.history), key=lambda entry: entry["f1"])
+            if best["step"] == 0:
+                log.warning("No step matched the starting model, so best.pt holds its weights")
+            print(f"{printable(str(folder / 'best.pt'))}: validation F1 {best['f1']:.2f}")
     return 0
 
 
-def _warn_of_idle_flags(given: dict[str, Any], config: ModelConfig) -> None:
+def _resumed(
+    arguments: argparse.Namespace, processes: "Processes", locks: ExitStack
+) -> "tuple[Run, Path]":
+    from bidaf.training import start
+    from bidaf.training.run_data import data_to_resume
+
+    folder = processes.from_main(lambda: run_to_resume(arguments.save_dir, arguments.name, locks))
+    preset = {"preset": arguments.preset} if arguments.preset else {}
+    last = start.resumable(folder, _given_settings(arguments) | preset)
+    data = data_to_resume(folder, last.training, arguments.data)
+    return start.resume(last, data, processes), folder
+
+
+def _new(
+    arguments: argparse.Namespace, processes: "Processes", locks: ExitStack
+) -> "tuple[Run, Path]":
+    from bidaf.training import start
+    from preprocess.folder import load_prepared
+
+    given, preset = _given_settings(arguments), arguments.preset or "classic"
+    data_dir = arguments.data or PREPARED_DIR
+    data = load_prepared(data_dir)
+    if arguments.init:
+        run = start.fine_tune(data, preset, given, processes, checkpoint_file(arguments.init))
+    else:
+        run = start.from_scratch(data, preset, given, processes)
+    run.origin = {"data": str(data_dir.resolve()), "preset": preset, "given": given}
+    run.origin["init"] = arguments.init
+
+    config = run.trainer.model.config
+    _warn_of_idle_flags(given, asdict(config) | asdict(run.config), data.vocabulary.vectors.width)
+    labelled = sum(golds is not None for golds in data.dev_answers)
+    if arguments.init and labelled < FEW_QUESTIONS:
+        log.warning(
+            "%d validation questions are too few to tell a better model from a lucky one; "
+            "give setup.py a --dev file with %d or more",
+            *(labelled, FEW_QUESTIONS),
+        )
+    stem = "tuned" if arguments.init else _stem(config, preset)
+    stem += "-qlsc" if config.qlsc else ""
+    return run, processes.from_main(
+        lambda: new_run(arguments.save_dir, arguments.name, stem, locks)
+    )
+
+
+def _stem(config: ModelConfig, preset: str) -> str:
+    usual = {"bidaf": f"{preset}-{config.combine}", "pretrained": "encoder"}
+    return usual.get(config.network, f"{config.network}-{config.combine}")
+
+
+def _warn_of_idle_flags(given: dict[str, Any], settings: dict[str, Any], vector_size: int) -> None:
     for name in given:
-        if name.startswith("qlsc_") and not config.qlsc:
-            log.warning("%s does nothing without --qlsc", flag(name))
-        if name.endswith("_pieces") and not config.encoder:
-            log.warning("%s does nothing without --encoder", flag(name))
+        if name in NEEDS and not settings[NEEDS[name]]:
+            log.warning("%s does nothing without %s", flag(name), flag(NEEDS[name]))
+    if "char_size" in given and settings["combine"] == "none":
+        log.warning("--char-size does nothing with --combine none")
+    if "word_size" in given and vector_size:
+        log.warning("--word-size does nothing where there are pretrained vectors")
 
 
 def _given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
@@ -103,6 +170,8 @@ def _given_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
     if "combine" in given:
         given["combine"] = given["combine"].replace("/", "-")  # the report writes 80/20
+    if given.get("encoder") and given.setdefault("network", "pretrained") != "pretrained":
+        raise InputError("--encoder is a network of its own; leave out --network")
     if given.get("max_steps") and not arguments.resume:
         given.setdefault("epochs", 0)  # alone, it sets the run's length, longer or shorter
     return given

@@ -1,1 +1,1 @@
-"""From answers to scores. Nothing here imports torch."""
+"""From answers to scores. Only question_space.py imports torch."""

@@ -1,23 +1,19 @@
 """Several systems' scores on one file, side by side. The first system is the baseline."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from bidaf.evaluation.metrics import original_id, question_scores
-from bidaf.evaluation.scorers import Scorer
+from bidaf.evaluation.answer_score import Scorer
+from bidaf.evaluation.file_score import original_id, question_scores
 from bidaf.evaluation.significance import RESAMPLES, Estimate, resampled_means, seed_noise
 from bidaf.evaluation.tables import Table
+from preprocess.question_words import question_word
 from preprocess.records import Passage, Question, questions_of
 
 EM, F1 = 0, 1
-_QUESTION_WORD = re.compile(
-    r"\b(?:how many|how much|what|which|who|when|where|why|how)(?=(?:m|se)?\b)"
-    r"|为什么|什么|谁|哪|多少|几|怎|如何"
-)
 _LENGTHS = {"no answer": 0, "1": 1, "2": 2, "3 to 4": 4, "5 to 8": 8, "9 or more": np.inf}
 
 
@@ -71,8 +67,7 @@ class Comparison:
         others = list(self.systems)[1:]
         if others:
             yield self._differences(others)
-        words = [_QUESTION_WORD.search(question.text.lower()) for question in self.questions]
-        found = [word[0] if word else "other" for word in words]
+        found = [question_word(question.text) for question in self.questions]
         order = sorted(dict.fromkeys(found), key=found.count, reverse=True)
         yield self._breakdown("Question word", found, order)
         yield self._breakdown("Answer length", list(map(self._length, self.questions)), [*_LENGTHS])

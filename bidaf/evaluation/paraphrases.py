@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bidaf.evaluation.metrics import Result
-from bidaf.evaluation.scorers import Scorer
+from bidaf.evaluation.answer_score import Scorer
+from bidaf.evaluation.file_score import Result
 from preprocess.errors import InputError
 from preprocess.records import Passage, is_blank
 
@@ -34,7 +34,7 @@ def consistency(first: Sequence[str], second: Sequence[str], scorer: Scorer) -> 
 
 def distances(first: np.ndarray, second: np.ndarray) -> Result:
     """Between paired rows. Shrinking every vector lowers these, but not their relative forms."""
-    # Half a file away, a question is on another subject.
+    # Neighbours share a passage, so for an unrelated question look far off in the file.
     unrelated = np.roll(second, len(second) // 2, axis=0)
     result: Result = {}
     for order in (1, 2):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from bidaf.evaluation.metrics import Result
+from bidaf.evaluation.file_score import Result
 from bidaf.evaluation.tables import Table
 
 _PARTS = ["has_answer", "no_answer", "worst_variant"]

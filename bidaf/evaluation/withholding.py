@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bidaf.evaluation.scorers import Score, mean
+from bidaf.evaluation.answer_score import Score, mean
 
 
 def fit_threshold(confidences: Sequence[float], gains: Sequence[float]) -> float:

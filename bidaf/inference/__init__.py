@@ -1,1 +1,1 @@
-"""From a checkpoint to answers."""
+"""From a network's logits to answers, in numpy. Nothing here imports torch."""

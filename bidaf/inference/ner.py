@@ -1,17 +1,16 @@
 """NER reweighting: prefer spans with the kind of entity that the question asks for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple, dataclass
 from typing import Any
 
 import numpy as np
 
-from bidaf.inference.expected_types import Expected, expected_types
 from bidaf.inference.spans import band
-from bidaf.model.answer_type import AnswerTypeHead
 from preprocess.corpus import Corpus
-from preprocess.entities import Entity, find_entities, load_recogniser
-from preprocess.errors import InputError
+from preprocess.entities import Entity, find_entities
+
+Expected = dict[str, float]  # entity labels, each with its chance of being wanted
 
 
 @dataclass(frozen=True)
@@ -40,10 +39,11 @@ def rules(
         if end - start <= width:
             whole[start, end - start - 1] = chance
     wanted = _overlapped(entities, chances, tokens, width)
+    touched = _overlapped(entities, [1] * len(entities), tokens, width)
 
     yield other[:, None] + band(other, width, fill=0)
     yield wanted.clip(0, 1)
-    yield np.float32(any_entity) * (_overlapped(entities, [1] * len(entities), tokens, width) == 0)
+    yield np.where(touched == 0, any_entity, 0).astype(np.float32)
     yield (wanted - 1).clip(0, 1)
     yield whole
 
@@ -51,7 +51,9 @@ def rules(
 def _overlapped(
     entities: list[Entity], values: Sequence[float], tokens: int, width: int
 ) -> np.ndarray:
-    """A sum over the entities a span touches: begun by its last token, less ended by its first."""
+    """For each span, the sum of `values` over the entities that it touches."""
+    # Count every entity that has begun by the span's last token. Then take away those that
+    # were already over at its first.
     totals, positions = np.cumsum([0.0, *values]), np.arange(tokens)
     begun = totals[np.searchsorted([entity.start for entity in entities], positions, side="right")]
     ended = totals[np.searchsorted([entity.end for entity in entities], positions, side="right")]
@@ -80,28 +82,16 @@ def _log_total(scores: np.ndarray) -> np.floating:
 @dataclass(frozen=True)
 class NerFilter:
     pipeline: Any  # a spacy.Language
+    expect: Callable[[Corpus], list[Expected]]  # the answer types of each question
+    expected_by: str  # "keywords" or "head"
     weights: Weights = Weights()
-    head: AnswerTypeHead | None = None  # without one, keywords decide
-
-    @classmethod
-    def load(
-        cls,
-        name: str,
-        language: str = "en",
-        weights: Weights | None = None,
-        head: AnswerTypeHead | None = None,
-    ) -> "NerFilter":
-        if language != "en" and not head:
-            raise InputError(
-                f"--ner-filter has keyword rules for English only, and this reader's language is "
-                f"{language!r}; train it on a folder from `setup.py --answer-types`"
-            )
-        return cls(load_recogniser(name, language), weights or Weights(), head)
 
     def study(
         self, corpus: Corpus, texts: Sequence[str], progress: bool = False
     ) -> tuple[list[Expected], list[list[Entity]]]:
         """What each question expects, and the entities of each passage where any is expected."""
-        expected = expected_types(corpus, self.head)
-        rows = dict.fromkeys(corpus.passage_of[list(map(bool, expected))].tolist())
+        expected = self.expect(corpus)
+        every_passage = len(texts) == 1  # an explanation shows the entities in any case
+        wanted = [bool(labels) or every_passage for labels in expected]
+        rows = dict.fromkeys(corpus.passage_of[wanted].tolist())
         return expected, find_entities(self.pipeline, corpus, texts, rows, progress)

@@ -1,19 +1,16 @@
 """The one prediction path, shared by validation, the commands and library users."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import replace
 from os import PathLike
 
 import numpy as np
 
-from bidaf.checkpoint import Checkpoint, Network
-from bidaf.hardware import choose_device
-from bidaf.inference.ner import NerFilter, reweight
-from bidaf.inference.scoring import passage_logits
-from bidaf.inference.spans import best_spans, span_scores
-from bidaf.model.batch import Collator
-from bidaf.runs import checkpoint_file, default_checkpoint
+from bidaf.inference.backend import Backend
+from bidaf.inference.ner import NerFilter
+from bidaf.inference.outputs import passage_outputs
+from bidaf.inference.reading import Answer, Reading
+from bidaf.inference.spans import span_scores
 from preprocess.corpus import Corpus
 from preprocess.errors import InputError
 from preprocess.progress import progress_bar
@@ -21,35 +18,31 @@ from preprocess.records import Passage, Question, check_passage, check_question,
 from preprocess.vocabulary import Lexicon, Vocabulary
 
 
-@dataclass(frozen=True)
-class Answer:
-    """Where the reader abstains, the text is empty and the score is that of its best span."""
-
-    text: str  # passage[start:end]
-    start: int
-    end: int
-    score: float  # p(start) · p(end), over the whole passage
-
-
 class Reader:
     def __init__(
         self,
-        model: Network,
+        model: Backend,
         vocabulary: Vocabulary,
         *,
         ner: NerFilter | None = None,
         batch_size: int = 64,
         threshold: float = 0.0,
+        hedge: bool | None = None,
+        max_answer_tokens: int | None = None,
     ) -> None:
         if batch_size < 1:
             raise InputError(f"the batch size must be at least 1, not {batch_size}")
         if not threshold >= 0:
             raise InputError(f"the threshold must be at least 0, not {threshold}")
-        self.model = model.eval()
+        self.model = model
         self.vocabulary = vocabulary
         self.ner = ner
         self.batch_size = batch_size
         self.threshold = threshold
+        self.hedge = model.config.hedge if hedge is None else hedge
+        if max_answer_tokens is not None:
+            replace(model.config, max_answer_tokens=max_answer_tokens)  # checks its range
+        self.max_answer_tokens = max_answer_tokens or model.config.max_answer_tokens
 
     @classmethod
     def load(
@@ -60,22 +53,25 @@ class Reader:
         ner_model: str | None = None,
         batch_size: int = 64,
         threshold: float | None = None,
+        hedge: bool | None = None,
+        max_answer_tokens: int | None = None,
     ) -> "Reader":
         """Load a checkpoint or a run's folder; by default the newest run or the bundled reader.
 
         `ner_model` names a spaCy pipeline, and turns NER reweighting on. Under the score
-        `threshold`, by default the checkpoint's, the reader gives an empty answer.
+        `threshold` the reader gives an empty answer. What is left at None is the checkpoint's.
         """
-        saved = Checkpoint.load(default_checkpoint() if path is None else checkpoint_file(path))
-        ner, language = None, saved.vocabulary.language
-        if ner_model:
-            ner = NerFilter.load(ner_model, language, saved.ner_weights, saved.head)
+        from bidaf.loading import load_model, ner_filter  # here, as it may need torch
+
+        saved = load_model(path, device)
         return cls(
-            saved.model.to(choose_device(device)),
+            saved.model,
             saved.vocabulary,
-            ner=ner,
+            ner=ner_filter(ner_model, saved) if ner_model else None,
             batch_size=batch_size,
-            threshold=saved.threshold if threshold is None else threshold,
+            threshold=saved.fitted.threshold if threshold is None else threshold,
+            hedge=hedge,
+            max_answer_tokens=max_answer_tokens,
         )
 
     def answer(self, question: str, passage: str) -> Answer:
@@ -119,39 +115,42 @@ class Reader:
     ) -> list[list[Answer]]:
         """`read` for tokenised text, with nothing withheld. `texts` are the corpus's passages."""
         answers: list[list[Answer]] = [[] for _ in corpus.passage_of]
-        if self.ner:
-            expected, entities = self.ner.study(corpus, texts, progress)
-        bands = self.span_scores(corpus, lexicon)
-        for question, scores in progress_bar(bands, "answering", len(answers), progress):
-            row = corpus.passage_of[question]
-            if self.ner:
-                scores = reweight(scores, entities[row], expected[question], self.ner.weights)
-            answers[question] = self.ranked(scores, texts[row], corpus.offsets[row], top_k)
+        for reading in self.readings(corpus, lexicon, texts, progress):
+            answers[reading.question] = reading.answers(top_k)
         return answers
 
-    def span_scores(self, corpus: Corpus, lexicon: Lexicon) -> Iterator[tuple[int, np.ndarray]]:
-        """Each question's index, and the band of its spans' log scores."""
-        collate = self.collator(corpus, lexicon)
-        for question, logits in passage_logits(self.model, corpus, collate, self.batch_size):
-            if not np.isfinite(logits).all():
+    def reading(self, question: str, passage: str, attention: bool = False) -> Reading:
+        """All that the network and the NER filter make of one question."""
+        corpus = Corpus.of([checked(question, passage)], self.vocabulary.language)
+        lexicon = self.vocabulary.lexicon(corpus.words)
+        [reading] = self.readings(corpus, lexicon, [passage], attention=attention)
+        return reading
+
+    def readings(
+        self,
+        corpus: Corpus,
+        lexicon: Lexicon,
+        texts: Sequence[str],
+        progress: bool = False,
+        attention: bool = False,
+    ) -> Iterator[Reading]:
+        """The prediction path: tokens to logits to span scores, then NER reweighting.
+
+        Questions come in the order that is quickest, and empty ones are left out.
+        """
+        if self.ner:
+            expected, entities = self.ner.study(corpus, texts, progress)
+        collate = self.model.collator(corpus.words, lexicon, self.vocabulary.vectors.table)
+        outputs = passage_outputs(self.model, corpus, collate, self.batch_size, attention)
+        for question, output in progress_bar(outputs, "answering", len(corpus.questions), progress):
+            if not np.isfinite(output.logits).all():
                 raise InputError("the model gave scores that are not finite; it has diverged")
-            yield question, span_scores(logits, self.model.config.max_answer_tokens)
-
-    def ranked(self, scores: np.ndarray, passage: str, offsets: np.ndarray, k: int) -> list[Answer]:
-        """Up to `k` answers that neither overlap nor repeat each other. Overwrites `scores`."""
-        answers: dict[str, Answer] = {}
-        # A passage that only repeats itself must not be searched to its end for variety.
-        for span in islice(best_spans(scores, self.model.config.hedge), min(100 * k, len(scores))):
-            start, end = int(offsets[span.start, 0]), int(offsets[span.end - 1, 1])
-            text = passage[start:end]
-            answers.setdefault(text.casefold(), Answer(text, start, end, span.score))
-            if len(answers) == k:
-                break
-        return list(answers.values())
-
-    def collator(self, corpus: Corpus, lexicon: Lexicon) -> Collator:
-        device = next(self.model.parameters()).device
-        return Collator(corpus.words, lexicon, self.vocabulary.vectors.table, device)
+            row = corpus.passage_of[question]
+            scores = span_scores(output.logits, self.max_answer_tokens)
+            reading = Reading(question, texts[row], corpus.offsets[row], output, scores, self.hedge)
+            if self.ner:
+                reading = reading.reweighted(entities[row], expected[question], self.ner.weights)
+            yield reading
 
 
 def checked(question: str, passage: str) -> Passage:

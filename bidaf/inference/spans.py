@@ -15,12 +15,21 @@ class Span(NamedTuple):
     score: float
 
 
-def span_scores(logits: np.ndarray, max_tokens: int) -> np.ndarray:
-    """From (2, T) logits, the band [start, length - 1] of log p(start) + log p(end)."""
-    # As in the loss, each softmax has one more class, "absent", at a logit of zero.
+def log_probabilities(logits: np.ndarray) -> np.ndarray:
+    """From (2, T) logits, log p(start) and log p(end) of each token."""
+    return logits + log_absent(logits)
+
+
+def log_absent(logits: np.ndarray) -> np.ndarray:
+    """As in the loss, each softmax has one more class, "absent", at a logit of zero. (2, 1)."""
     peak = logits.max(axis=1, keepdims=True, initial=0)
     total = np.exp(logits - peak).sum(axis=1, keepdims=True) + np.exp(-peak)
-    start, end = logits - peak - np.log(total)
+    return -peak - np.log(total)
+
+
+def span_scores(logits: np.ndarray, max_tokens: int) -> np.ndarray:
+    """log p(start) + log p(end) of each span, as a table of [start, length - 1]."""
+    start, end = log_probabilities(logits)
     return start[:, None] + band(end, max_tokens, fill=-np.inf)  # (T, max_tokens)
 
 

@@ -18,8 +18,10 @@ class TrilinearSimilarity(nn.Module):
         self.product_weight = nn.Parameter(torch.ones(size))
 
     def forward(self, H: Tensor, U: Tensor) -> Tensor:  # (B, T, 2d), (B, J, 2d)
-        per_passage_word = H @ (U * self.product_weight + self.passage_weight).mT  # (B, T, J)
-        return per_passage_word + (U @ self.question_weight)[:, None]
+        from_passage = (H @ self.passage_weight)[:, :, None]  # (B, T, 1)
+        from_question = (U @ self.question_weight)[:, None, :]  # (B, 1, J)
+        from_product = H @ (U * self.product_weight).transpose(1, 2)  # (B, T, J)
+        return from_passage + from_question + from_product
 
 
 class AttentionFlow(nn.Module):
@@ -29,8 +31,8 @@ class AttentionFlow(nn.Module):
 
     def forward(
         self, H: Tensor, U: Tensor, passage_mask: Tensor, question_mask: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        """The query-aware passage G, and each passage word's attention over the question."""
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The query-aware passage G, and the two attentions, a and b."""
         S = hide_padding(self.similarity(H, U), question_mask[:, None])  # (B, T, J)
 
         # Passage to question: which question words matter to each passage word?
@@ -42,4 +44,4 @@ class AttentionFlow(nn.Module):
         h_tilde = b[:, None] @ H  # (B, 1, 2d)
 
         G = torch.cat([H, U_tilde, H * U_tilde, H * h_tilde], dim=2)  # (B, T, 8d)
-        return G, a
+        return G, a, b

@@ -5,30 +5,26 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from bidaf.config import ModelConfig
-from bidaf.model.batch import Words
+from bidaf.inference.batch import Batch
 from bidaf.model.dropout import survivors
+from bidaf.model.masking import zero_padding
 from preprocess.errors import InputError
-from preprocess.vocabulary import PADDING, UNKNOWN
+from preprocess.vocabulary import PADDING, UNKNOWN, Vocabulary
 
 
 class CharCNN(nn.Module):
+    """Convolve over a word's characters, then keep each filter's strongest response."""
+
     def __init__(self, alphabet_size: int, size: int) -> None:
         super().__init__()
         self.embedding = nn.Embedding(1 + alphabet_size, 8, padding_idx=0)
-        self.convolution = nn.Conv1d(8, size, kernel_size=5)
-
-    def forward(self, chars: Tensor, lengths: Tensor) -> Tensor:  # (W, characters), (W,)
-        # Most words are far shorter than the longest, so convolve at real characters only.
-        real = torch.arange(chars.size(1), device=chars.device) < lengths[:, None]
-        word, position = real.nonzero(as_tuple=True)  # (N,) each, for N characters in all
         # Padded, so that a word shorter than the kernel has a window too.
-        windows = functional.pad(chars, (2, 2)).unfold(1, 5, 1)[word, position]  # (N, 5)
-        kernel, bias = self.convolution.weight.flatten(1), self.convolution.bias
-        features = functional.linear(self.embedding(windows).mT.flatten(1), kernel, bias)
+        self.convolution = nn.Conv1d(8, size, kernel_size=5, padding="same")
 
-        # Max-pool over each word. Starting from zeros makes it a ReLU as well.
-        pooled = features.new_zeros(len(chars), features.size(1))  # (W, size)
-        return pooled.scatter_reduce(0, word[:, None].expand_as(features), features, "amax")
+    def forward(self, chars: Tensor, mask: Tensor) -> Tensor:  # (W, characters) each
+        x = zero_padding(self.embedding(chars), mask)  # (W, characters, 8)
+        responses = self.convolution(x.transpose(1, 2)).transpose(1, 2)  # (W, characters, size)
+        return zero_padding(responses.relu(), mask).max(dim=1).values  # (W, size)
 
 
 class Fusion(nn.Module):
@@ -107,21 +103,27 @@ class WordEmbedding(nn.Module):
         unknown = ids >= self.learned.num_embeddings
         if self.training and self.word_dropout:  # practice for words met only at test time
             kept = survivors(len(ids), rate=self.word_dropout, device=ids.device)
-            unknown, vectors = unknown | ~kept, vectors * kept[:, None]
+            unknown, vectors = unknown | ~kept, vectors.masked_fill(~kept[:, None], 0)
         learned = self.learned(ids.masked_fill(unknown, UNKNOWN))  # (W, size)
         return learned + vectors if vectors.size(1) else learned
 
 
 class Embedding(nn.Module):
-    def __init__(self, config: ModelConfig, vector_size: int, alphabet_size: int) -> None:
+    def __init__(self, config: ModelConfig, vocabulary: Vocabulary) -> None:
         super().__init__()
         if config.combine not in FUSIONS:
             raise InputError(f"--combine must be one of {', '.join(FUSIONS)}, not {config.combine}")
-        self.word = WordEmbedding(config, vector_size)
+        self.word = WordEmbedding(config, vocabulary.vectors.width)
         self.fusion = FUSIONS[config.combine](self.word.size, config.char_size)
+        alphabet_size = len(vocabulary.alphabet)
         self.char = CharCNN(alphabet_size, config.char_size) if self.fusion.uses_chars else None
         self.size = self.fusion.size
 
-    def forward(self, words: Words) -> Tensor:
-        char = self.char(words.chars, words.lengths) if self.char else None
-        return self.fusion(self.word(words.ids, words.vectors), char)  # (W, size)
+    def forward(self, batch: Batch[Tensor]) -> tuple[Tensor, Tensor]:
+        words = batch.words  # each distinct word is embedded once, and its tokens look it up
+        char = self.char(words.chars, words.char_mask) if self.char else None  # layer 1
+        word = self.word(words.ids, words.vectors)  # layer 2
+        fused = self.fusion(word, char)  # (W, e)
+        x = functional.embedding(batch.passage.tokens, fused)  # (B, T, e)
+        q = functional.embedding(batch.question.tokens, fused)  # (B, J, e)
+        return x, q

@@ -1,24 +1,24 @@
-"""What a network gives back, and its loss."""
+"""The output layer (Seo et al., layer 6): start = w1 · [G; M], and end = w2 · [G; M2]."""
 
-from typing import NamedTuple
+import torch
+from torch import Tensor, nn
 
-from torch import Tensor
-from torch.nn import functional
-
-ABSENT = -1  # as a target: the answer's start or end is not among these tokens
-
-
-class Output(NamedTuple):
-    logits: Tensor  # (B, 2, T): of the answer's first token, and of its last
-    question: Tensor  # (B, 2, n): the mean of its states, before QLSC and after
-    attention: Tensor | None = None  # (B, T, J): each passage word's, over the question
+from bidaf.model.dropout import SequenceDropout
+from bidaf.model.lstm import BiLSTM
+from bidaf.model.masking import hide_padding
 
 
-def span_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    """The start's cross-entropy plus the end's, summed over the batch. `targets` is (B, 2).
+class OutputLayer(nn.Module):
+    def __init__(self, attention_size: int, d: int, dropout: float) -> None:
+        super().__init__()
+        self.lstm = BiLSTM(2 * d, d)
+        self.dropout = SequenceDropout(dropout)
+        # w1 and w2 are kept in parts, since joining G to M would copy the wide G twice.
+        self.from_G = nn.Linear(attention_size, 2)
+        self.from_M = nn.Linear(2 * d, 1, bias=False)
+        self.from_M2 = nn.Linear(2 * d, 1, bias=False)
 
-    ABSENT is one more class, with its logit fixed at zero. That gives the windows of a long
-    passage a common scale, so that their logits can be compared.
-    """
-    with_absent = functional.pad(logits, (1, 0))  # (B, 2, 1 + T)
-    return functional.cross_entropy(with_absent.mT, targets - ABSENT, reduction="sum")
+    def forward(self, G: Tensor, M: Tensor, mask: Tensor) -> Tensor:
+        M2 = self.dropout(self.lstm(M, mask))  # (B, T, 2d)
+        logits = self.from_G(G) + torch.cat([self.from_M(M), self.from_M2(M2)], dim=2)  # (B, T, 2)
+        return hide_padding(logits.transpose(1, 2), mask[:, None])  # (B, 2, T)

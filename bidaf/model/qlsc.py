@@ -4,12 +4,25 @@ l question tokens of width n, K centres, m subspaces. The paper uses one index f
 subspaces; this sums over both, as NeXtVLAD does.
 """
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 
 from bidaf.config import ModelConfig
 from bidaf.model.query_encoders import QUERY_ENCODERS
 from preprocess.errors import InputError
+
+
+class SubspaceLinear(nn.Module):
+    """A linear map for each subspace: the paper's w_ik in equation 1, and w_i in equation 3."""
+
+    def __init__(self, subspaces: int, size: int, outputs: int) -> None:
+        super().__init__()
+        self.maps = nn.ModuleList(nn.Linear(size, outputs) for _ in range(subspaces))
+
+    def forward(self, H_tilde: Tensor) -> Tensor:  # (B, l, m, n) to (B, l, m, outputs)
+        return torch.stack([linear(H_tilde[:, :, i]) for i, linear in enumerate(self.maps)], dim=2)
 
 
 class QLSC(nn.Module):
@@ -22,6 +35,7 @@ class QLSC(nn.Module):
         encoder: str = "lstm",
         passage: bool = True,
         gate: bool = False,
+        per_subspace: bool = False,
     ) -> None:
         super().__init__()
         if encoder not in QUERY_ENCODERS:
@@ -30,10 +44,11 @@ class QLSC(nn.Module):
         self.encoder = QUERY_ENCODERS[encoder](size)
         self.C = nn.Parameter(torch.randn(centres, size) / size**0.5)
         self.W = nn.Linear(size, subspaces * size, bias=False)
-        self.assignment = nn.Linear(size, centres)
-        self.selection = nn.Linear(size, 1)
+        linear = partial(SubspaceLinear, subspaces) if per_subspace else nn.Linear
+        self.assignment = linear(size, centres)
+        self.selection = linear(size, 1)
         self.calibrates_passage = passage
-        # Not in the paper. Shut at first, it lets the host start as it would without QLSC.
+        # Not in the paper. Shut at first, it lets the network start as it would without QLSC.
         self.gate = nn.Parameter(torch.zeros(size)) if gate else 1.0
 
     def forward(self, question: Tensor, passage: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
@@ -50,7 +65,7 @@ class QLSC(nn.Module):
         C_tilde = self.W(self.C).unflatten(1, (-1, n))  # (K, m, n)
         f = self.assignment(H_tilde).softmax(dim=3)  # (B, l, m, K), equation 1
         alpha = self.selection(H_tilde).sigmoid()  # (B, l, m, 1), equation 3
-        weight = alpha * f * mask[:, :, None, None]
+        weight = torch.where(mask.bool()[:, :, None, None], alpha * f, 0)
 
         # Equations 2, 4 and 5, with the sum split so that no (B, l, m, K, n) is built.
         states = torch.einsum("blmk,blmn->bkn", weight, H_tilde)
@@ -58,12 +73,19 @@ class QLSC(nn.Module):
         return states - centres  # T: (B, K, n)
 
     def calibrate(self, x: Tensor, T: Tensor) -> Tensor:
-        return x + (x @ T.mT).softmax(dim=2) @ (T * self.gate)  # equations 7 and 8
+        return x + (x @ T.transpose(1, 2)).softmax(dim=2) @ (T * self.gate)  # equations 7 and 8
 
 
-def configured_qlsc(config: ModelConfig, size: int) -> QLSC | None:
+class NoCalibration(nn.Module):
+    """In QLSC's place, where a model has none."""
+
+    def forward(self, question: Tensor, passage: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        return question, passage
+
+
+def configured_qlsc(config: ModelConfig, size: int) -> nn.Module:
     if not config.qlsc:
-        return None
+        return NoCalibration()
     return QLSC(
         size,
         config.qlsc_centres,
@@ -71,4 +93,5 @@ def configured_qlsc(config: ModelConfig, size: int) -> QLSC | None:
         encoder=config.qlsc_encoder,
         passage=config.qlsc_passage,
         gate=config.qlsc_gate,
+        per_subspace=config.qlsc_per_subspace,
     )

@@ -1,1 +1,1 @@
-"""A Hugging Face encoder in BiDAF's place. Training from scratch needs nothing here."""
+"""A Hugging Face transformer in BiDAF's place. Training from scratch needs nothing here."""

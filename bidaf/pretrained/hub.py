@@ -1,4 +1,4 @@
-"""An encoder and its tokeniser, from their publisher or from a checkpoint's description."""
+"""A transformer and its tokeniser, from their publisher or from a checkpoint's description."""
 
 import json
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ import torch
 from preprocess.errors import InputError
 
 
-class Encoder(NamedTuple):
+class Transformer(NamedTuple):
     model: Any  # a transformers.PreTrainedModel
     tokenizer: str  # the JSON of a tokenizers.Tokenizer
 
@@ -17,7 +17,7 @@ class Encoder(NamedTuple):
         return {"config": self.model.config.to_json_string(False), "tokenizer": self.tokenizer}
 
 
-def download_encoder(name: str) -> Encoder:
+def download_transformer(name: str) -> Transformer:
     """`name` is a folder, or a model's name on huggingface.co."""
     transformers = _transformers()
     try:
@@ -33,15 +33,15 @@ def download_encoder(name: str) -> Encoder:
     # Given a folder with no tokeniser, transformers makes one that knows no word.
     if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
         raise InputError(f"--encoder {name}: has no tokenizer.json or vocabulary")
-    return Encoder(model, tokenizer.backend_tokenizer.to_str())
+    return Transformer(model, tokenizer.backend_tokenizer.to_str())
 
 
-def rebuild_encoder(description: dict[str, str]) -> Encoder:
+def rebuild_transformer(description: dict[str, str]) -> Transformer:
     """With random weights, and with no use of the hub."""
     transformers = _transformers()
     config = transformers.AutoConfig.for_model(**json.loads(description["config"]))
     model = transformers.AutoModel.from_config(config, dtype=torch.float, trust_remote_code=False)
-    return Encoder(model, description["tokenizer"])
+    return Transformer(model, description["tokenizer"])
 
 
 def _transformers() -> Any:

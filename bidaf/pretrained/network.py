@@ -1,73 +1,88 @@
-"""A pretrained encoder with a start and end head: the host of the QLSC paper."""
+"""A pretrained transformer with a start and end head: the reader of the QLSC paper."""
 
+from functools import partial
+from typing import Self
+
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
-from bidaf.config import ModelConfig
-from bidaf.model.batch import Batch
-from bidaf.model.masking import hide_padding, mean_state
-from bidaf.model.output import Output
+from bidaf.config import WITH_ENCODER, ModelConfig
+from bidaf.inference.backend import Output
+from bidaf.inference.batch import Collate
+from bidaf.model.base import Network
+from bidaf.model.masking import hide_padding
 from bidaf.model.qlsc import configured_qlsc
-from bidaf.pretrained.hub import Encoder
-from bidaf.pretrained.pieces import NO_TOKEN, Piece, PieceInputs
+from bidaf.pretrained.hub import Transformer, download_transformer, rebuild_transformer
+from bidaf.pretrained.pieces import NO_TOKEN, PieceBatch, PieceInputs
+from preprocess.errors import InputError
+from preprocess.vocabulary import Lexicon, Vocabulary
 
 INPUTS_AT_ONCE = 64  # text that splits into many pieces makes far more inputs than examples
 
 
-class PretrainedNetwork(nn.Module):
-    def __init__(self, config: ModelConfig, encoder: Encoder) -> None:
-        super().__init__()
-        self.config, self.description = config, encoder.description()
-        self.encoder = encoder.model
-        if hasattr(self.encoder, "pooler"):  # it serves whole-text tasks, and would get no gradient
-            self.encoder.pooler = None
-        for module in self.encoder.modules():
+class PretrainedNetwork(Network):
+    defaults = WITH_ENCODER
+    refuses = frozenset(
+        {"preset", "combine", "hidden_size", "modelling_layers", "char_size", "word_size"}
+        | {"learned_words", "match_features", "overlap_features", "word_dropout"}
+    )
+    embeds_words = False
+    shares_passages = False
+
+    def __init__(self, config: ModelConfig, transformer: Transformer) -> None:
+        super().__init__(config)
+        self.description = transformer.description()
+        self.transformer = transformer.model
+        if hasattr(self.transformer, "pooler"):  # it serves whole-text tasks
+            self.transformer.pooler = None
+        for module in self.transformer.modules():
             if isinstance(module, nn.Dropout):
                 module.p = config.dropout
 
         # RoBERTa numbers its positions from after the padding's id.
-        unused = getattr(self.encoder.embeddings, "padding_idx", -1) + 1
-        limit = min(config.input_pieces, self.encoder.config.max_position_embeddings - unused)
-        self.inputs = PieceInputs(encoder.tokenizer, limit, config.question_pieces)
-        self.size = self.encoder.config.hidden_size
-        self.output = nn.Linear(self.size, 2)
-        self.qlsc = configured_qlsc(config, self.size)
+        unused = getattr(self.transformer.embeddings, "padding_idx", -1) + 1
+        limit = min(config.input_pieces, self.transformer.config.max_position_embeddings - unused)
+        self.inputs = PieceInputs(transformer.tokenizer, limit, config.question_pieces)
+        size = self.transformer.config.hidden_size
+        self.output = nn.Linear(size, 2)
+        self.qlsc = configured_qlsc(config, size)
 
-    def forward(self, batch: Batch) -> Output:
-        passages, questions = batch.passages[batch.passage_of], batch.questions  # (B, T), (B, J)
-        B, J, T = *questions.shape, passages.size(1)
+    @classmethod
+    def create(cls, config: ModelConfig, vocabulary: Vocabulary) -> Self:
+        if not config.encoder:
+            raise InputError("--network pretrained needs --encoder NAME")
+        return cls(config, download_transformer(config.encoder))
 
-        # Number the batch's tokens row by row, the question's first.
-        inputs: list[list[Piece]] = []
-        for row, tokens in enumerate(torch.cat([questions, passages], dim=1).tolist()):
-            question, passage = (
-                {row * (J + T) + i: batch.words.text[tokens[i]] for i in places if tokens[i]}
-                for places in (range(J), range(J, J + T))
-            )
-            inputs += self.inputs(question, passage)
-        states, read = self.token_states(inputs, B * (J + T))
+    @classmethod
+    def rebuild(
+        cls, config: ModelConfig, vocabulary: Vocabulary, description: dict[str, str]
+    ) -> Self:
+        return cls(config, rebuild_transformer(description))
+
+    def collator(self, words: list[str], lexicon: Lexicon, vectors: np.ndarray) -> Collate:
+        return partial(self.inputs.collate, words)
+
+    def forward(self, batch: PieceBatch[Tensor]) -> Output[Tensor]:
+        (B, T), J = batch.passage_mask.shape, batch.question_mask.size(1)
+        states = _mean_by_token(self.piece_states(batch), batch.tokens, B * (J + T))
         U, H = states.view(B, J + T, -1).split([J, T], dim=1)  # (B, J, n), (B, T, n)
-        question_mask = read.view(B, J + T)[:, :J]
+        U, H = self.qlsc(U, H, batch.question_mask)
+        return Output(hide_padding(self.output(H).transpose(1, 2), batch.passage_mask[:, None]))
 
-        before = mean_state(U, question_mask)
-        if self.qlsc:
-            U, H = self.qlsc(U, H, question_mask)
-        logits = hide_padding(self.output(H).mT, passages[:, None] != 0)
-        return Output(logits, torch.stack([before, mean_state(U, question_mask)], dim=1))
+    def piece_states(self, batch: PieceBatch[Tensor]) -> Tensor:
+        inputs = {"input_ids": batch.ids, "attention_mask": batch.mask.long()}
+        if getattr(self.transformer.config, "type_vocab_size", 0) > 1:
+            inputs["token_type_ids"] = batch.segments
+        states = []
+        for first in range(0, len(batch.ids), INPUTS_AT_ONCE):
+            some = {name: rows[first : first + INPUTS_AT_ONCE] for name, rows in inputs.items()}
+            states.append(self.transformer(**some).last_hidden_state)
+        return torch.cat(states)  # (N, L, n)
 
-    def token_states(self, inputs: list[list[Piece]], count: int) -> tuple[Tensor, Tensor]:
-        """For each of `count` tokens, the mean of its pieces' states, and whether it had any."""
-        sums = self.output.weight.new_zeros(count, self.size)
-        pieces = self.output.weight.new_zeros(count)
-        for first in range(0, len(inputs), INPUTS_AT_ONCE):
-            rows = [torch.tensor(row) for row in inputs[first : first + INPUTS_AT_ONCE]]
-            padded = pad_sequence(rows, batch_first=True, padding_value=NO_TOKEN).to(sums.device)
-            ids, segments, tokens = padded.unbind(dim=2)  # (inputs, pieces) each
-            arguments = {"input_ids": ids.clamp(min=0), "attention_mask": (ids >= 0).long()}
-            if getattr(self.encoder.config, "type_vocab_size", 0) > 1:
-                arguments["token_type_ids"] = segments.clamp(min=0)
-            states, own = self.encoder(**arguments).last_hidden_state, tokens != NO_TOKEN
-            sums = sums.index_add(0, tokens[own], states[own])
-            pieces += torch.bincount(tokens[own], minlength=count)
-        return sums / pieces.clamp(min=1)[:, None], pieces > 0
+
+def _mean_by_token(states: Tensor, tokens: Tensor, count: int) -> Tensor:
+    """For each of `count` tokens, the mean of its pieces' states."""
+    kept = tokens != NO_TOKEN
+    sums = states.new_zeros(count, states.size(2)).index_add(0, tokens[kept], states[kept])
+    return sums / torch.bincount(tokens[kept], minlength=count).clamp(min=1)[:, None]

@@ -1,12 +1,16 @@
-"""From our tokens to an encoder's inputs of sub-word pieces."""
+"""From our tokens to a transformer's inputs of sub-word pieces."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Generic, NamedTuple
 
-from bidaf.model.windows import windows
+import numpy as np
+
+from bidaf.inference.batch import Array, pad
+from bidaf.inference.windows import windows
 from preprocess.errors import InputError
+from preprocess.vocabulary import PADDING
 
 log = logging.getLogger(__name__)
 
@@ -18,6 +22,17 @@ class Piece(NamedTuple):
     id: int
     segment: int  # BERT's token type
     token: int  # the token whose state it is pooled into
+
+
+class PieceBatch(NamedTuple, Generic[Array]):
+    """N inputs of L pieces. The batch's tokens are numbered row by row, the question's first."""
+
+    ids: Array  # (N, L)
+    segments: Array  # (N, L)
+    tokens: Array  # (N, L) each piece's token, or NO_TOKEN
+    mask: Array  # (N, L)
+    passage_mask: Array  # (B, T)
+    question_mask: Array  # (B, J) false too where a long question was cut
 
 
 class PieceInputs:
@@ -39,6 +54,26 @@ class PieceInputs:
         if self.room < question_limit + 8:
             raise InputError(f"--question-pieces leaves no room for a passage in {limit} pieces")
 
+    def collate(
+        self, words: list[str], passages: Sequence[np.ndarray], questions: Sequence[np.ndarray]
+    ) -> PieceBatch[np.ndarray]:
+        passage_mask = pad(passages) != PADDING
+        (B, T), J = passage_mask.shape, pad(questions).shape[1]
+        inputs: list[list[Piece]] = []
+        for row, (passage, question) in enumerate(zip(passages, questions, strict=True)):
+            first = row * (J + T)
+            inputs += self(
+                {number: words[token] for number, token in enumerate(question.tolist(), first)},
+                {number: words[token] for number, token in enumerate(passage.tolist(), first + J)},
+            )
+        lengths = np.array([len(pieces) for pieces in inputs])
+        mask = np.arange(lengths.max()) < lengths[:, None]
+        padded = np.full((*mask.shape, 3), Piece(0, 0, NO_TOKEN), np.int64)
+        padded[mask] = [piece for pieces in inputs for piece in pieces]
+        ids, segments, tokens = padded.transpose(2, 0, 1).copy()
+        was_read = np.isin(np.arange(B * (J + T)), tokens).reshape(B, J + T)
+        return PieceBatch(ids, segments, tokens, mask, passage_mask, was_read[:, :J].copy())
+
     def __call__(self, question: dict[int, str], passage: dict[int, str]) -> Iterator[list[Piece]]:
         """As many inputs as the passage needs. Both texts map a token's number to its word."""
         asked, read = (
@@ -51,7 +86,7 @@ class PieceInputs:
         asked = asked[: self.question_limit]
         for window in windows(len(read), self.room - len(asked)):
             part = [
-                (piece, token if window.own_start <= place < window.own_end else NO_TOKEN)
+                (piece, token if window.keep_start <= place < window.keep_end else NO_TOKEN)
                 for place, (piece, token) in enumerate(
                     read[window.start : window.end], window.start
                 )

@@ -1,15 +1,17 @@
 """Which examples make up each step. A function of the seed and the step, so runs resume exactly."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from bidaf.config import ModelConfig, TrainConfig
-from bidaf.model.features import feature_size
-from bidaf.model.output import ABSENT
-from bidaf.model.windows import windows
+from bidaf.config import TrainConfig
+from bidaf.inference.features import feature_size
+from bidaf.inference.windows import windows
+from bidaf.model.base import Network
 from bidaf.training.decoys import Decoys
 from bidaf.training.excerpts import Excerpts
+from bidaf.training.loss import ABSENT
 from preprocess.folder import UNANSWERABLE, UNUSABLE, Prepared
 
 
@@ -21,16 +23,18 @@ class Example:
 
 
 class Batches:
-    def __init__(self, data: Prepared, model: ModelConfig, config: TrainConfig) -> None:
+    def __init__(self, data: Prepared, model: Network, config: TrainConfig) -> None:
         self.corpus, self.spans, self.config = data.train, data.spans, config
-        self.window = model.window
-        self.shares_passages = not feature_size(model) and not model.encoder
+        self.window = model.config.window
+        self.shares_passages = model.shares_passages and not feature_size(model.config)
+        vectors = data.vocabulary.vectors.table
+        self.collate = model.collator(data.train.words, data.train_lexicon, vectors)
         self.decoys = Decoys(data) if config.decoys else None
         self.excerpts = Excerpts(data, config.excerpt_tokens) if config.excerpts else None
         self.questions = np.flatnonzero(data.spans[:, 0] != UNUSABLE)
         self.lengths = self.corpus.passages.lengths[self.corpus.passage_of[self.questions]]
         examples = len(self.questions) + int((self.lengths > self.window).sum())
-        self.per_epoch = -(-examples // config.batch_size)
+        self.per_epoch = math.ceil(examples / config.batch_size)
         self._epoch = -1
         self._plan: list[np.ndarray] = []
 
@@ -62,7 +66,11 @@ class Batches:
         random = np.random.default_rng([self.config.seed, epoch, 0])
         rows = self._windows(random)
         decoyed = random.random(len(rows)) < self.config.decoys
-        lengths = rows[:, 2] - rows[:, 1] + decoyed * self.corpus.questions.lengths[rows[:, 0]]
+        lengths = (
+            rows[:, 2]
+            - rows[:, 1]
+            + np.where(decoyed, self.corpus.questions.lengths[rows[:, 0]], 0)
+        )
 
         # Noise on the lengths makes new batches each epoch. Where the network encodes a passage
         # once for all its questions, they get the same noise and so stay together.
@@ -82,7 +90,7 @@ class Batches:
             cut = windows(int(self.lengths[row]), self.window)
             if start == UNANSWERABLE:
                 start = end = random.integers(self.lengths[row])
-            [own] = [w for w in cut if w.own_start <= (start + end) // 2 < w.own_end] or cut[-1:]
+            [own] = [w for w in cut if w.keep_start <= (start + end) // 2 < w.keep_end] or cut[-1:]
             cut.remove(own)
             rows[row, 1:] = own[:2]
             others.append([question, *cut[random.integers(len(cut))][:2]])

@@ -7,12 +7,12 @@ from collections import defaultdict
 
 import numpy as np
 
+from preprocess import question_words
 from preprocess.folder import Prepared
-from preprocess.tokens import sentence_ends
+from preprocess.sentences import sentence_ends
 from preprocess.vocabulary import UNKNOWN
 
-_QUESTION_WORDS = {"what", "which", "who", "whom", "whose", "when", "where", "why", "how"}
-_LEFT_OUT = _QUESTION_WORDS | {"many", "much", "did", "does", "do", "?"}
+_LEFT_OUT = {*question_words.ENGLISH, "many", "much", "did", "does", "do", "?"}
 _FUNCTION_WORDS = 150  # the commonest words, which carry little content
 OTHER, NAME, NUMBER, CONTENT = range(4)
 
@@ -72,5 +72,5 @@ class Decoys:
     def _openings(self, question: int) -> list[tuple[str, ...]]:
         """The question word with the word after it, then alone, then nothing."""
         words = [self.lower[token] for token in self.corpus.questions[question]]
-        first = next((i for i, word in enumerate(words) if word in _QUESTION_WORDS), 0)
+        first = next((i for i, word in enumerate(words) if word in question_words.ENGLISH), 0)
         return [tuple(words[first : first + length]) for length in (2, 1, 0)]

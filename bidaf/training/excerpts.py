@@ -5,9 +5,9 @@ Most sentences share nothing with the question and teach the reader little, yet 
 
 import numpy as np
 
-from bidaf.model.output import ABSENT
+from bidaf.training.loss import ABSENT
 from preprocess.folder import Prepared
-from preprocess.tokens import sentence_ends
+from preprocess.sentences import sentence_ends, sentence_numbers
 from preprocess.vocabulary import rarity
 
 
@@ -15,7 +15,7 @@ class Excerpts:
     def __init__(self, data: Prepared, size: int) -> None:
         self.size = size
         self.ends_sentence = sentence_ends(data.train.words)
-        self.stems = data.train_lexicon.forms[:, 2]
+        self.stems = data.train_lexicon.stems
         self.rarity = rarity(data.train_lexicon.word_ids)
 
     def cut(
@@ -26,10 +26,9 @@ class Excerpts:
         random: np.random.Generator,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The excerpt, in the passage's order, and the target moved to match."""
-        ends = self.ends_sentence[passage]
-        sentence = np.cumsum(ends) - ends
+        sentence = sentence_numbers(self.ends_sentence[passage])
         matched = (self.stems[passage][:, None] == self.stems[question]).any(axis=1)
-        overlap = np.bincount(sentence, matched * self.rarity[passage])
+        overlap = np.bincount(sentence, np.where(matched, self.rarity[passage], 0))
         # With noise, so that each epoch brings other rivals.
         priority = (overlap + random.gumbel(0, 0.5, len(overlap)))[sentence]
 

@@ -1,28 +1,31 @@
 """A training run: steps, validation, checkpoints, and stopping safely."""
 
 import logging
+import math
 import signal
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 from tqdm import tqdm
 
-from bidaf.checkpoint import Checkpoint, Network
+from bidaf.checkpoint import VECTORS_FILE, Checkpoint
 from bidaf.config import TrainConfig
-from bidaf.inference.ner import Weights
+from bidaf.hardware import refresh_heap
 from bidaf.inference.reader import Reader
-from bidaf.model.answer_type import AnswerTypeHead
-from bidaf.model.batch import Collator
+from bidaf.model.base import Network
+from bidaf.saved import Fitted
 from bidaf.training.batching import Batches
-from bidaf.training.dashboard import Dashboard
-from bidaf.training.learner import Learner
-from bidaf.training.team import Team
-from bidaf.training.validation import validate
+from bidaf.training.distributed import Processes
+from bidaf.training.progress import Progress
+from bidaf.training.step import Trainer
+from bidaf.training.stopping import StopRequests
+from bidaf.training.tensorboard_log import TensorBoardLog
+from bidaf.training.validation import Validator
+from preprocess.errors import InputError
 from preprocess.files import remove_partials
 from preprocess.folder import Prepared
 
@@ -30,118 +33,148 @@ log = logging.getLogger(__name__)
 
 MAX_VALIDATIONS = 20
 DRAW_SECONDS = 10
+REFRESH_STEPS = 25  # giving back the heap's holes costs a third of a step
+GPU_REPORT_STEPS = 20  # a report waits for the GPU
 
 
 class Run:
-    def __init__(self, data: Prepared, model: Network, config: TrainConfig, team: Team) -> None:
-        self.data, self.config, self.team = data, config, team
-        self.batches = Batches(data, model.config, config)
-        self.learner = Learner(model, config, len(self.batches), team)
-        vectors = data.vocabulary.vectors.table
-        self.collate = Collator(data.train.words, data.train_lexicon, vectors, team.device)
+    def __init__(
+        self, data: Prepared, model: Network, config: TrainConfig, processes: Processes
+    ) -> None:
+        self.data, self.config, self.processes = data, config, processes
+        self.batches = Batches(data, model, config)
+        self.trainer = Trainer(model, self.batches.collate, config, len(self.batches), processes)
+        self.validator = Validator(data, config)
         # Once an epoch, unless epochs are so many that validation would be most of the run.
         per_epoch = self.batches.per_epoch
-        self.validate_every = per_epoch * -(-len(self.batches) // (per_epoch * MAX_VALIDATIONS))
+        epochs_apart = math.ceil(len(self.batches) / (per_epoch * MAX_VALIDATIONS))
+        self.validate_every = per_epoch * epochs_apart
         self.history: list[dict[str, float]] = []  # one entry for each validation
         self.origin: dict[str, Any] = {}  # the caller's notes, saved with each checkpoint
-        self.head: AnswerTypeHead | None = None
-        self.threshold = 0.0  # this and the NER weights come from the latest validation
-        self.ner_weights: Weights | None = None
+        self.fitted = Fitted()
+        self._stop = StopRequests()
         self._began = self._saved_at = self._drawn_at = time.monotonic()
 
     def restore(self, last: Checkpoint) -> None:
-        self.head, self.threshold, self.ner_weights = last.head, last.threshold, last.ner_weights
         training = last.training
-        self.learner.restore(training["step"], training["state"])
-        self.history, self.origin = training["history"], training["origin"]
+        self.trainer.restore(training["step"], training["state"])
+        self.fitted, self.history, self.origin = (
+            last.fitted,
+            training["history"],
+            training["origin"],
+        )
         self._began -= training["seconds"]
 
     def train(self, folder: Path, save_seconds: float) -> int:
         """Train to the end and return 0, or save and return the signal that asked to stop."""
-        learner, total = self.learner, len(self.batches)
+        trainer, total = self.trainer, len(self.batches)
         with ExitStack() as stack:
-            signals = stack.enter_context(_deferred_signals())
-            hidden = None if self.team.leads else True
-            bar = tqdm(total=total, initial=learner.step, unit="step", leave=False, disable=hidden)
-            stack.enter_context(bar)
-            dashboard = None
-            if self.team.leads:
-                dashboard = stack.enter_context(closing(Dashboard(folder, learner.step)))
+            stack.enter_context(self._stop.collected())
+            board = None  # only the main process has one, and only it validates and saves
+            if self.processes.is_main:
+                board = stack.enter_context(closing(TensorBoardLog(folder, trainer.step)))
                 remove_partials(folder)
+                self._save(folder / "last.pt", timed=True)
+            progress = stack.enter_context(closing(Progress(trainer.step, total, board)))
+
+            while True:
+                if board and self._validation_due() and self._validate(folder, board):
+                    self._saved_at = -math.inf
+                if trainer.step == total or self._asked_to_stop():
+                    break
+                if board and time.monotonic() - self._saved_at > save_seconds:
+                    board.flush()
+                    self._save(folder / "last.pt", timed=True)
+                self._take_steps(progress)
+
+            if board:
+                board.flush()
                 self._save(folder / "last.pt")
+                (folder / VECTORS_FILE).unlink(missing_ok=True)
+        if trainer.step == total and not (board and self._validation_due()):
+            return 0
+        return self._stop.signals[0] if self._stop.signals else signal.SIGTERM
 
-            while learner.step < total:
-                began, rate = time.perf_counter(), learner.learning_rate
-                examples = self.batches[learner.step]
-                loss = learner.learn(examples, self.collate)
-                speed = len(examples) / (time.perf_counter() - began)
-                bar.set_postfix(loss=f"{loss:.2f}", examples_per_s=f"{speed:.0f}", refresh=False)
-                bar.update()
+    def _take_steps(self, progress: Progress) -> None:
+        """One step on the CPU. On a GPU several, unless a validation or the end comes first."""
+        trainer = self.trainer
+        progress.restart_clock()
+        for _ in range(1 if self.processes.device.type == "cpu" else GPU_REPORT_STEPS):
+            examples, learning_rate = self.batches[trainer.step], trainer.learning_rate
+            progress.add(trainer.train_step(examples), learning_rate, len(examples))
+            if trainer.step % REFRESH_STEPS == 0:
+                refresh_heap()
+            if trainer.step % self.validate_every == 0 or trainer.step == len(self.batches):
+                break
+        if (loss := progress.show()) is not None:
+            self._diverged(progress.step + 1, f"the loss is {loss}")
 
-                # All processes stop after the same step, whichever of them got the signal.
-                stop = self.team.total(torch.tensor(len(signals), device=self.team.device)).item()
-                if dashboard:
-                    dashboard.step(learner.step, loss, rate, speed)
-                    due = learner.step % self.validate_every == 0 or learner.step == total
-                    if due:
-                        self._validate(folder, dashboard)
-                    if stop or due or time.monotonic() - self._saved_at > save_seconds:
-                        dashboard.flush()
-                        self._save(folder / "last.pt")
-                if stop and learner.step < total:
-                    return signals[0] if signals else signal.SIGTERM
-        return 0
+    def _asked_to_stop(self) -> bool:
+        """All processes stop after the same step, whichever of them got the signal."""
+        if self.processes.size == 1:
+            return bool(self._stop.signals)
+        count = torch.tensor(len(self._stop.signals), device=self.processes.device)
+        return bool(self.processes.total(count))
 
-    def _validate(self, folder: Path, dashboard: Dashboard) -> None:
-        data, step = self.data, self.learner.step
-        reader = Reader(self.learner.average, data.vocabulary)
-        score, answers, self.threshold, ner_weights = validate(reader, data, self.head)
-        self.ner_weights = ner_weights or self.ner_weights
+    def _validation_due(self) -> bool:
+        step = self.trainer.step
+        if self.history and self.history[-1]["step"] == step:
+            return False
+        if step == 0:  # a fine-tuned model has to match the one that it began as
+            return bool(self.origin.get("init"))
+        return step % self.validate_every == 0 or step == len(self.batches)
+
+    def _validate(self, folder: Path, board: TensorBoardLog) -> bool:
+        """False if it was interrupted. It is then still due when the run resumes."""
+        self._check_weights()
+        step, reader = self.trainer.step, Reader(self.trainer.average, self.data.vocabulary)
+        try:
+            with self._stop.interruptible():
+                score, loss, answers, self.fitted = self.validator(reader, self.fitted)
+        except KeyboardInterrupt:
+            return False
         improved = all(score.f1 >= earlier["f1"] for earlier in self.history)
-        seconds = time.monotonic() - self._began
-        self.history.append({"step": step, "seconds": seconds, **score._asdict()})
+        seconds, threshold = time.monotonic() - self._began, self.fitted.threshold
+        self.history.append({"step": step, "seconds": seconds, "loss": loss, **score._asdict()})
         with tqdm.external_write_mode():
             log.info(
-                "step %d of %d, %.1f minutes: validation EM %.2f, F1 %.2f%s%s",
-                *(step, len(self.batches), seconds / 60, *score),
-                f", abstaining under {self.threshold:.3g}" if self.threshold else "",
+                "step %d of %d, %.1f minutes: validation loss %.2f, EM %.2f, F1 %.2f%s%s",
+                *(step, len(self.batches), seconds / 60, loss, *score),
+                f", abstaining under {threshold:.3g}" if threshold else "",
                 " (best)" if improved else "",
             )
         if improved:
             self._save(folder / "best.pt")
-        settings = asdict(reader.model.config) | asdict(self.config)
-        dashboard.validation(step, score, settings)
+        board.validation(step, score, loss, asdict(reader.model.config) | asdict(self.config))
         # Drawing takes a second or so, which a run of seconds should not pay at every epoch.
         if step == len(self.batches) or time.monotonic() - self._drawn_at > DRAW_SECONDS:
-            dashboard.examples(step, reader, data, answers)
+            board.examples(step, reader, self.data, answers)
             self._drawn_at = time.monotonic()
+        return True
 
-    def _save(self, path: Path) -> None:
+    def _save(self, path: Path, timed: bool = False) -> None:
+        self._check_weights()
         training = {
             "config": asdict(self.config),
             "data": self.data.identity,
             "origin": self.origin,
-            "step": self.learner.step,
+            "step": self.trainer.step,
+            "steps": len(self.batches),
             "seconds": time.monotonic() - self._began,
             "history": self.history,
         }
         if path.name == "last.pt":
-            training["state"] = self.learner.state()
+            training["state"] = self.trainer.state()
             self._saved_at = time.monotonic()
-        fitted = self.threshold, self.head, self.ner_weights
-        Checkpoint(self.learner.average, self.data.vocabulary, training, *fitted).save(path)
+        checkpoint = Checkpoint(self.trainer.average, self.data.vocabulary, training, self.fitted)
+        checkpoint.save(path, share_vectors=timed)
 
+    def _check_weights(self) -> None:
+        if not torch.nn.utils.get_total_norm(self.trainer.model.parameters()).isfinite():
+            self._diverged(self.trainer.step, "the weights are no longer finite")
 
-@contextmanager
-def _deferred_signals() -> Iterator[list[int]]:
-    """Collect Ctrl-C and SIGTERM, to act on them between steps, when the state is whole."""
-    received: list[int] = []
-    previous = {
-        number: signal.signal(number, lambda number, _: received.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
-    try:
-        yield received
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+    def _diverged(self, step: int, cause: str) -> NoReturn:
+        raise InputError(
+            f"training diverged at step {step}: {cause}. The saved checkpoints are from before "
+            f"that. Try a --learning-rate below {self.config.learning_rate:g}"
+        )

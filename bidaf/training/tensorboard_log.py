@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import torch
 from torch.utils.tensorboard import SummaryWriter
 from torch.utils.tensorboard.summary import hparams
 
-from bidaf.evaluation.scorers import Score
-from bidaf.inference.reader import Answer, Reader
+from bidaf.evaluation.answer_score import Score
+from bidaf.inference.reader import Reader
+from bidaf.inference.reading import Answer
 from preprocess.errors import printable
 from preprocess.folder import Prepared
 from preprocess.tokens import token_span
@@ -25,7 +25,7 @@ HEAT_MAPS = 3
 HEAT_MAP_TOKENS = 22  # TensorBoard shows images small
 
 
-class Dashboard:
+class TensorBoardLog:
     def __init__(self, folder: Path, step: int) -> None:
         # The writer's thread prints a traceback on a full disk. Its error reaches us as well.
         self._excepthook = threading.excepthook
@@ -40,26 +40,27 @@ class Dashboard:
         self.writer.add_scalar("train/learning_rate", learning_rate, step)
         self.writer.add_scalar("train/examples_per_second", speed, step)
 
-    def validation(self, step: int, score: Score, settings: dict[str, Any]) -> None:
+    def validation(self, step: int, score: Score, loss: float, settings: dict[str, Any]) -> None:
         metrics = {f"validation/{name}": value for name, value in score._asdict().items()}
         # `add_hparams` would open a second run, with the scores apart from their curves.
         for summary in hparams(settings, metrics):
             self.writer._get_file_writer().add_summary(summary, step)
         for tag, value in metrics.items():
             self.writer.add_scalar(tag, value, step)
+        self.writer.add_scalar("validation/loss", loss, step)
 
     def examples(
-        self, step: int, reader: Reader, data: Prepared, answers: list[list[Answer]]
+        self, step: int, reader: Reader, data: Prepared, answers: list[Answer | None]
     ) -> None:
         """The same few validation questions each time, to watch their answers change."""
         corpus, rows = data.dev, []
-        answered = [question for question, found in enumerate(answers) if found]
-        for number, question in enumerate(answered[:: len(answered) // EXAMPLES or 1][:EXAMPLES]):
-            answer, words = answers[question][0], corpus.question_words(question)
+        answered = [(question, answer) for question, answer in enumerate(answers) if answer]
+        shown = answered[:: len(answered) // EXAMPLES or 1][:EXAMPLES]
+        for number, (question, answer) in enumerate(shown):
+            words = corpus.question_words(question)
             gold = " / ".join(dict.fromkeys(data.dev_answers[question] or []))
             rows.append([" ".join(words), f"{answer.text} ({answer.score:.2f})", gold])
-            if number < HEAT_MAPS and not reader.model.config.encoder:
-                figure = _heat_map(reader, data, question, answer)
+            if number < HEAT_MAPS and (figure := _heat_map(reader, data, question, answer)):
                 with warnings.catch_warnings():
                     warnings.filterwarnings("ignore", "Glyph .* missing")
                     self.writer.add_image(
@@ -88,7 +89,7 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
 
 
-def _heat_map(reader: Reader, data: Prepared, question: int, answer: Answer) -> "Figure":
+def _heat_map(reader: Reader, data: Prepared, question: int, answer: Answer) -> "Figure | None":
     """Passage-to-question attention, over as many words around the answer as stay readable."""
     from matplotlib.figure import Figure
 
@@ -97,12 +98,13 @@ def _heat_map(reader: Reader, data: Prepared, question: int, answer: Answer) -> 
     start, end = token_span(corpus.offsets[passage], answer.start, answer.end)
     base = max(0, start - size // 2)
     tokens, asked = corpus.passages[passage][base : base + size], corpus.questions[question]
-    batch = reader.collator(corpus, data.dev_lexicon)([tokens], [asked])
-    with torch.inference_mode():
-        attention = reader.model(batch).attention
+    collate = reader.model.collator(corpus.words, data.dev_lexicon, data.vocabulary.vectors.table)
+    attention = reader.model.predict(collate([tokens], [asked]), True).passage_to_question
+    if attention is None:
+        return None
     first = max(0, min(start - base - HEAT_MAP_TOKENS // 2, len(tokens) - HEAT_MAP_TOKENS))
     tokens, asked = tokens[first : first + HEAT_MAP_TOKENS], asked[:HEAT_MAP_TOKENS]
-    weights = attention[0, first : first + len(tokens), : len(asked)].T.cpu().numpy()
+    weights = attention[0, first : first + len(tokens), : len(asked)].T
 
     figure = Figure(figsize=(4.8, 1.6 + 0.17 * len(asked)), layout="constrained")
     axes = figure.subplots()

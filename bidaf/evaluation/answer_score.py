@@ -37,6 +37,9 @@ class Scorer:
             return Score(100.0, 100.0 * bool(answer))
         return Score(0.0, 100.0 * max(self._f1(answer, gold) for gold in golds))
 
+    def matches(self, prediction: str, references: Sequence[str]) -> bool:
+        return self(prediction, references).exact_match > 0
+
     def _f1(self, answer: str, gold: str) -> float:
         found, wanted = self.split(answer), self.split(gold)
         shared = self.shared(found, wanted)

@@ -1,16 +1,20 @@
 """How a long passage is cut up for the network, in training and prediction alike."""
 
+import math
 from itertools import pairwise
 from typing import NamedTuple
 
 
 class Window(NamedTuple):
-    """Reads tokens [start, end), and speaks for [own_start, own_end), where it sees the most."""
+    """The network reads tokens [start, end). We keep its output for [keep_start, keep_end).
+
+    Where two windows overlap, a token is kept from the one that gives it more context.
+    """
 
     start: int
     end: int
-    own_start: int
-    own_end: int
+    keep_start: int
+    keep_end: int
 
 
 def windows(length: int, size: int) -> list[Window]:
@@ -18,11 +22,11 @@ def windows(length: int, size: int) -> list[Window]:
     if length <= size:
         return [Window(0, length, 0, length)]
     overlap = size // 4
-    count = -(-(length - overlap) // (size - overlap))
-    width = -(-(length - overlap) // count) + overlap
+    count = math.ceil((length - overlap) / (size - overlap))
+    width = math.ceil((length - overlap) / count) + overlap
     starts = [index * (length - width) // (count - 1) for index in range(count)]
     borders = [0, *((left + width + right) // 2 for left, right in pairwise(starts)), length]
     return [
-        Window(start, start + width, *own)
-        for start, own in zip(starts, pairwise(borders), strict=True)
+        Window(start, start + width, *kept)
+        for start, kept in zip(starts, pairwise(borders), strict=True)
     ]

@@ -5,14 +5,16 @@ from contextlib import closing, redirect_stdout
 from pathlib import Path
 
 import numpy as np
+import torch
+from torch import Tensor, nn
 from torch.utils.tensorboard import SummaryWriter
 
-from bidaf.evaluation.metrics import Result
+from bidaf.evaluation.file_score import Result
 from bidaf.evaluation.paraphrases import distances
+from bidaf.inference.batch import split
 from bidaf.inference.reader import Reader
-from bidaf.inference.scoring import question_vectors
 from preprocess.corpus import Corpus
-from preprocess.errors import printable
+from preprocess.errors import InputError, printable
 from preprocess.records import Passage, questions_of
 
 log = logging.getLogger(__name__)
@@ -23,8 +25,7 @@ def study_pairs(
 ) -> Result:
     """The pairs' distances before and after calibration. The vectors go to `projector`."""
     corpus = Corpus.of(originals + paraphrases, reader.vocabulary.language)
-    collate = reader.collator(corpus, reader.vocabulary.lexicon(corpus.words))
-    vectors = question_vectors(reader.model, corpus, collate)
+    vectors = question_vectors(reader, corpus)
     stages = {"before": vectors[:, 0], "after": vectors[:, 1]}
     labels = [
         [printable(question.text), str(pair), wording]
@@ -38,3 +39,26 @@ def study_pairs(
             writer.add_embedding(points, labels, tag=f"{stage}_calibration", metadata_header=header)
     log.info("The question vectors are in %s, for TensorBoard's projector", projector)
     return {stage: distances(*np.split(points, 2)) for stage, points in stages.items()}
+
+
+def question_vectors(reader: Reader, corpus: Corpus) -> np.ndarray:
+    """(questions, 2, n): the mean of each question's states, going into QLSC and coming out."""
+    model, vectors = reader.model, []
+    if not isinstance(qlsc := getattr(model, "qlsc", None), nn.Module):
+        raise InputError("--paraphrases needs a torch network with a `qlsc` layer, on or off")
+
+    def record(_: nn.Module, inputs: tuple[Tensor, ...], outputs: tuple[Tensor, ...]) -> None:
+        (before, _passage, mask), after = inputs, outputs[0]
+        for row, real in enumerate(mask):
+            vectors.append(torch.stack([before[row, real].mean(0), after[row, real].mean(0)]))
+
+    lexicon = reader.vocabulary.lexicon(corpus.words)
+    collate = model.collator(corpus.words, lexicon, reader.vocabulary.vectors.table)
+    # States can depend on the passage, so give each question its first window.
+    passages = [corpus.passages[row][: model.config.window] for row in corpus.passage_of]
+    questions = [corpus.questions[row] for row in range(len(passages))]
+    lengths = np.maximum(list(map(len, passages)), corpus.questions.lengths).tolist()
+    with qlsc.register_forward_hook(record):
+        for part in split(lengths, model.tokens_at_once):
+            model.predict(collate(passages[part], questions[part]))
+    return torch.stack(vectors).cpu().numpy()

@@ -4,11 +4,9 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
-from bidaf.inference.expected_types import Expected, expected_types
-from bidaf.inference.ner import reweight
-from bidaf.inference.reader import Answer, Reader, checked
-from preprocess.corpus import Corpus
-from preprocess.entities import find_entities
+from bidaf.inference.ner import Expected
+from bidaf.inference.reader import Reader
+from bidaf.inference.reading import Answer
 from preprocess.errors import InputError
 from preprocess.tokens import token_span
 
@@ -47,20 +45,14 @@ class Explanation:
 def explain(reader: Reader, question: str, passage: str, k: int = 1) -> Explanation:
     if not reader.ner:
         raise InputError("an explanation needs a reader that was loaded with a ner_model")
-    corpus = Corpus.of([checked(question, passage)], reader.vocabulary.language)
-    offsets = corpus.offsets[0]
-    [expected] = expected_types(corpus, reader.ner.head)
-    [entities] = find_entities(reader.ner.pipeline, corpus, [passage], [0], progress=False)
-    [(_, before)] = reader.span_scores(corpus, reader.vocabulary.lexicon(corpus.words))
-    after = reweight(before, entities, expected, reader.ner.weights)
-    was, now = (
-        reader.ranked(s.copy(), passage, offsets, max(k, TOP_SPANS)) for s in (before, after)
-    )
+    after = reader.reading(question, passage)
+    before, offsets, entities = after.before or after, after.offsets, after.entities
+    was, now = before.answers(max(k, TOP_SPANS)), after.answers(max(k, TOP_SPANS))
 
     moves, found = {}, Counter[tuple[str, str]]()
     for answer in was[:TOP_SPANS] + now[:TOP_SPANS]:
         start, end = token_span(offsets, answer.start, answer.end)
-        scores = (math.exp(band[start, end - start - 1]) for band in (before, after))
+        scores = (math.exp(each.scores[start, end - start - 1]) for each in (before, after))
         moves[start, end] = move = Move(answer.text, *scores)
         if move.before >= LIKELY * was[0].score:
             touched = [e.label for e in entities if e.start < end and e.end > start]
@@ -69,11 +61,11 @@ def explain(reader: Reader, question: str, passage: str, k: int = 1) -> Explanat
     named = [(passage[offsets[e.start, 0] : offsets[e.end - 1, 1]], e.label) for e in entities]
     return Explanation(
         answers=reader.withhold(now[:k]),
-        expected=dict(sorted(expected.items(), key=lambda item: -item[1])),
-        expected_by="head" if reader.ner.head else "keywords",
+        expected=dict(sorted(after.expected.items(), key=lambda item: -item[1])),
+        expected_by=reader.ner.expected_by,
         entities=list(dict.fromkeys(named)),
         moves=sorted(moves.values(), key=lambda move: -move.after),
-        clarification=_clarification(expected, [kind for kind, _ in found.most_common()]),
+        clarification=_clarification(after.expected, [kind for kind, _ in found.most_common()]),
     )
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from bidaf.evaluation.scorers import Score, Scorer, mean
+from bidaf.evaluation.answer_score import Score, Scorer, mean
 from preprocess.records import Passage, is_blank, questions_of
 
 _VARIANT = "-high-conf"  # Adversarial SQuAD adds this to the id of the original question

@@ -9,34 +9,37 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, distributed, nn
 
+from bidaf.hardware import choose_device
 from preprocess.errors import InputError
 
 Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
-class Team:
+class Processes:
     device: torch.device
     rank: int = 0
     size: int = 1
 
     @property
-    def leads(self) -> bool:
-        """Only the leader validates, logs and writes files."""
+    def is_main(self) -> bool:
+        """Only the main process validates, logs and writes files."""
         return self.rank == 0
 
     def wrap(self, model: nn.Module) -> nn.Module:
-        return nn.parallel.DistributedDataParallel(model) if self.size > 1 else model
+        if self.size == 1:
+            return model
+        return nn.parallel.DistributedDataParallel(model, find_unused_parameters=True)
 
     def total(self, values: Tensor) -> Tensor:
         if self.size > 1:
             distributed.all_reduce(values)
         return values
 
-    def from_leader(self, decide: Callable[[], Value]) -> Value:
-        """Let the leader alone decide. If it refuses, all do, so that none is left waiting."""
+    def from_main(self, decide: Callable[[], Value]) -> Value:
+        """The main process decides. If it refuses, all do, so that none is left waiting."""
         box: list[Any] = [None]
-        if self.leads:
+        if self.is_main:
             try:
                 box = [decide()]
             except InputError as error:
@@ -49,16 +52,24 @@ class Team:
 
 
 @contextmanager
-def join_team(device: torch.device) -> Iterator[Team]:
+def join_processes(device_name: str) -> Iterator[Processes]:
     size = int(os.environ.get("WORLD_SIZE", 1))
     if size == 1:
-        yield Team(device)
+        yield Processes(choose_device(device_name))
         return
-    if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
-        torch.cuda.set_device(device)
+    # Each process goes straight to its own GPU, or all would take memory on the first.
+    if device_name.startswith("cuda") or (device_name == "auto" and torch.cuda.is_available()):
+        here, gpus = int(os.environ["LOCAL_WORLD_SIZE"]), torch.cuda.device_count()
+        if here > gpus:
+            raise InputError(
+                f"torchrun started {here} processes for {gpus} GPUs; "
+                "lower --nproc-per-node, or add --device cpu"
+            )
+        device_name = f"cuda:{os.environ['LOCAL_RANK']}"
+        torch.cuda.set_device(device_name)
+    device = choose_device(device_name)
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
-        yield Team(device, distributed.get_rank(), size)
+        yield Processes(device, distributed.get_rank(), size)
     finally:
         distributed.destroy_process_group()

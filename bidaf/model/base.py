@@ -1,0 +1,79 @@
+"""What every network declares, so that no other file asks which one it is."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import torch
+from torch import nn
+
+from bidaf.config import ModelConfig
+from bidaf.inference.backend import Output, Part, Result
+from bidaf.inference.batch import Collate, Collator
+from bidaf.workers import GPU_SCALE, side_by_side, worker_count
+from preprocess.vocabulary import Lexicon, Vocabulary
+
+TOKENS_AT_ONCE = 10_000  # in prediction, on each core
+
+
+class Network(nn.Module):
+    """A subclass needs only `__init__(config, vocabulary)`, and a `forward` from Batch to Output.
+
+    The rest has defaults that suit a network with word embeddings.
+    """
+
+    defaults: ClassVar[dict[str, Any]] = {}  # settings that it wants, unless a flag says otherwise
+    refuses: ClassVar[frozenset[str]] = frozenset()  # flags that would mean nothing to it
+    embeds_words: ClassVar[bool] = True  # false if it brings a vocabulary of its own
+    shares_passages: ClassVar[bool] = True  # it gains if a passage's questions share a batch
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.description: dict[str, str] = {}  # what `rebuild` needs besides the config
+
+    @classmethod
+    def create(cls, config: ModelConfig, vocabulary: Vocabulary) -> Self:
+        """The network at the start of training."""
+        return cls(config, vocabulary)  # type: ignore[call-arg]
+
+    @classmethod
+    def rebuild(
+        cls, config: ModelConfig, vocabulary: Vocabulary, description: dict[str, str]
+    ) -> Self:
+        """The network that saved weights will be loaded into."""
+        return cls.create(config, vocabulary)
+
+    # The methods below make a network one of Reader's backends.
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @property
+    def tokens_at_once(self) -> int:
+        return TOKENS_AT_ONCE if self.device.type == "cpu" else TOKENS_AT_ONCE * GPU_SCALE
+
+    def collator(self, words: list[str], lexicon: Lexicon, vectors: np.ndarray) -> Collate:
+        return Collator(self.config, words, lexicon, vectors)
+
+    @torch.inference_mode()
+    def predict(self, batch: Any, attention: bool = False) -> Output[np.ndarray]:
+        if self.training:
+            self.eval()
+        logits, *attentions = self(to_tensors(batch, self.device))
+        a, b = (x.cpu().numpy() if attention and x is not None else None for x in attentions)
+        return Output(logits.cpu().numpy(), a, b)
+
+    def map(self, work: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
+        return side_by_side(work, parts, worker_count(self.device))
+
+
+def to_tensors(arrays: Any, device: torch.device) -> Any:
+    """An array, or a named tuple of them such as a Batch, as tensors on the device."""
+    if not isinstance(arrays, np.ndarray):
+        return type(arrays)(*(to_tensors(each, device) for each in arrays))
+    tensor = torch.from_numpy(arrays)
+    if device.type == "cuda":  # from pinned memory, a copy does not wait for the GPU's other work
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)

@@ -1,0 +1,19 @@
+"""The networks that `--network` chooses from. To add one, write its file and a line here."""
+
+from bidaf.model.base import Network
+from bidaf.model.drqa import DrQA
+from bidaf.model.network import BiDAF
+from bidaf.pretrained.network import PretrainedNetwork
+from preprocess.errors import InputError
+
+NETWORKS: dict[str, type[Network]] = {
+    "bidaf": BiDAF,
+    "pretrained": PretrainedNetwork,
+    "drqa": DrQA,
+}
+
+
+def network_named(name: str) -> type[Network]:
+    if name not in NETWORKS:
+        raise InputError(f"--network must be one of {', '.join(NETWORKS)}, not {name}")
+    return NETWORKS[name]

@@ -1,0 +1,24 @@
+"""What a saved reader holds, whichever kind of file it came from."""
+
+from dataclasses import dataclass
+
+from bidaf.answer_types.learned import LearnedTypes
+from bidaf.inference.backend import Backend
+from bidaf.inference.ner import Weights
+from preprocess.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """What is fitted beside the network, most of it on the validation data."""
+
+    threshold: float = 0.0  # under this score, the reader gives no answer
+    answer_types: LearnedTypes | None = None
+    ner_weights: Weights | None = None
+
+
+@dataclass(frozen=True)
+class Saved:
+    model: Backend
+    vocabulary: Vocabulary
+    fitted: Fitted
