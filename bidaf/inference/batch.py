@@ -78,6 +78,7 @@ class Collator:
         )
 
     def _words(self, used: np.ndarray) -> Words[np.ndarray]:
+        used = np.pad(used, (0, -len(used) % 16))  # padding words, for fewer shapes; see `pad`
         lengths = self.lexicon.lengths[used]
         longest = lengths.max()
         return Words(

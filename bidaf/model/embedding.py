@@ -7,7 +7,7 @@ from torch.nn import functional
 from bidaf.config import ModelConfig
 from bidaf.inference.batch import Batch
 from bidaf.model.dropout import survivors
-from bidaf.model.masking import zero_padding
+from bidaf.model.masking import hide_padding, zero_padding
 from preprocess.errors import InputError
 from preprocess.vocabulary import PADDING, UNKNOWN, Vocabulary
 
@@ -23,8 +23,9 @@ class CharCNN(nn.Module):
 
     def forward(self, chars: Tensor, mask: Tensor) -> Tensor:  # (W, characters) each
         x = zero_padding(self.embedding(chars), mask)  # (W, characters, 8)
-        responses = self.convolution(x.transpose(1, 2)).transpose(1, 2)  # (W, characters, size)
-        return zero_padding(responses.relu(), mask).max(dim=1).values  # (W, size)
+        responses = self.convolution(x.transpose(1, 2))  # (W, size, characters)
+        strongest = hide_padding(responses, mask[:, None]).max(dim=2).values  # (W, size)
+        return strongest.relu()  # the same as a ReLU before the max, for less work
 
 
 class Fusion(nn.Module):

@@ -27,9 +27,10 @@ class BiLSTM(nn.Module):
         forward, (w_input, w_hidden, b_input, b_hidden) = self.lstm.all_weights
         backward = [w_input, w_hidden, _without_candidate(b_input), _without_candidate(b_hidden)]
         zeros = x.new_zeros(2, x.size(0), self.lstm.hidden_size)
+        x = zero_padding(x.transpose(0, 1), mask.T.contiguous())  # (T, B, ...), the kernel's order
         # What nn.LSTM calls, with those weights in place of its own.
         states, _, _ = torch.lstm(
-            zero_padding(x, mask),
+            x,
             hx=(zeros, zeros),
             params=[*forward, *backward],
             has_biases=True,
@@ -37,9 +38,9 @@ class BiLSTM(nn.Module):
             dropout=0.0,
             train=torch.is_grad_enabled(),
             bidirectional=True,
-            batch_first=True,
+            batch_first=False,
         )
-        return states  # (B, T, 2d)
+        return states.transpose(0, 1)  # (B, T, 2d)
 
 
 def _without_candidate(bias: Tensor) -> Tensor:
