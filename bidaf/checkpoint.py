@@ -17,6 +17,7 @@ from torch import Tensor, nn
 from bidaf.answer_types.head import AnswerTypeHead
 from bidaf.answer_types.learned import LearnedTypes
 from bidaf.config import ModelConfig
+from bidaf.inference.confidence import Calibration
 from bidaf.inference.ner import Weights
 from bidaf.migrations import FORMAT, migrated
 from bidaf.model.base import Network
@@ -62,6 +63,8 @@ class Checkpoint:
             contents["head"] = head | {"weights": types.head.state_dict()}
         if self.fitted.ner_weights:
             contents["ner_weights"] = asdict(self.fitted.ner_weights)
+        if self.fitted.calibration:
+            contents["calibration"] = asdict(self.fitted.calibration)
         if not (share_vectors and self.vocabulary.vectors.width):
             contents |= self._vectors()
         elif not path.with_name(VECTORS_FILE).exists():
@@ -143,7 +146,8 @@ def fitted_of(contents: dict[str, Any]) -> Fitted:
         head.load_state_dict(saved["weights"])
         types = LearnedTypes(saved["words"], saved["labels"], head)
     weights = Weights(**contents["ner_weights"]) if "ner_weights" in contents else None
-    return Fitted(contents.get("threshold", 0.0), types, weights)
+    calibration = Calibration(**contents["calibration"]) if "calibration" in contents else None
+    return Fitted(contents.get("threshold", 0.0), types, weights, calibration)
 
 
 def load_what_fits(model: nn.Module, saved: dict[str, Tensor]) -> dict[str, list[str]]:

@@ -59,6 +59,19 @@ class TrainConfig(_Checked):
     excerpts: float = setting(0.0, "share of the run, from its start, that reads excerpts", 0, 1)
     excerpt_tokens: int = setting(64, "length of an excerpt", 8)
     decoys: float = setting(0.0, "share of examples that get a distracting sentence", 0, 1)
+    moved: float = setting(
+        0.0, "share of questions also asked of a like passage with no answer", 0, 1
+    )
+    case_noise: float = setting(
+        0.0, "share of examples with changed case or no question mark", 0, 1
+    )
+    teacher_weight: float = setting(0.8, "share of the loss that follows setup's --teacher", 0, 1)
+    teacher_temperature: float = setting(
+        3.0, "how far the teacher's chances are softened", 0.1, 100
+    )
+    bf16: bool = setting(
+        False, "train in bfloat16: faster on recent GPUs and CPUs, slower on others"
+    )
     seed: int = setting(0, "seed of the weights, order and dropout", 0, 2**32 - 1)
 
     def __post_init__(self) -> None:

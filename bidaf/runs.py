@@ -1,8 +1,11 @@
 """Run folders: naming a new one, and finding the newest."""
 
 import logging
+import os
+import re
 import shutil
 from contextlib import ExitStack, suppress
+from difflib import get_close_matches
 from itertools import count
 from os import PathLike
 from pathlib import Path
@@ -16,6 +19,7 @@ log = logging.getLogger(__name__)
 
 SAVE_DIR = Path("checkpoints")
 BUNDLED = Path(__file__).parent / "bundled" / "reader.pt"
+_FILE_SUFFIXES = {".pt", ".pth", ".onnx", ".json", ".jsonl", ".csv", ".gz", ".zip"}
 _LOCK = "train.lock"
 _LEFT_OVER = [".*.partial", ".prepared", "events.out.tfevents.*", "vectors.pt"]
 
@@ -38,6 +42,28 @@ def checkpoint_file(name: str | PathLike[str]) -> Path:
     """From a file, a run's folder or the word "bundled"."""
     path = BUNDLED if name == "bundled" else Path(name)
     return path / "best.pt" if path.is_dir() else path
+
+
+def published_reader(name: str | PathLike[str]) -> str | None:
+    """The Hugging Face folder or name that is meant, or None for a file or run of ours.
+
+    OWNER/MODEL is taken for a name only if it resembles nothing here, so that a mistyped path
+    never starts a download. "hf:OWNER/MODEL" is always a name.
+    """
+    if (Path(name) / "config.json").is_file():
+        return str(name)
+    if not isinstance(name, str) or Path(name).exists():
+        return None
+    if name.startswith("hf:"):
+        return name.removeprefix("hf:")
+    if not re.fullmatch(r"\w[\w-]*/\w[\w.-]*", name) or Path(name).suffix in _FILE_SUFFIXES:
+        return None
+    owner, model = name.split("/")
+    folders = [path for path in Path().iterdir() if path.is_dir()]
+    names = [SAVE_DIR.name, *(folder.name for folder in folders)]
+    if get_close_matches(owner.lower(), [each.lower() for each in names], cutoff=0.75):
+        return None
+    return None if any(os.path.exists(folder / model) for folder in folders) else name
 
 
 def new_run(save_dir: Path, name: str | None, stem: str, locks: ExitStack) -> Path:

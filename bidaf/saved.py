@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from bidaf.answer_types.learned import LearnedTypes
 from bidaf.inference.backend import Backend
+from bidaf.inference.confidence import Calibration
 from bidaf.inference.ner import Weights
 from preprocess.vocabulary import Vocabulary
 
@@ -15,6 +16,7 @@ class Fitted:
     threshold: float = 0.0  # under this score, the reader gives no answer
     answer_types: LearnedTypes | None = None
     ner_weights: Weights | None = None
+    calibration: Calibration | None = None
 
 
 @dataclass(frozen=True)

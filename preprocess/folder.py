@@ -18,16 +18,13 @@ from preprocess.corpus import Corpus
 from preprocess.entities import Entity
 from preprocess.errors import InputError
 from preprocess.files import Fingerprint, atomic, check_folder, remove_partials, write_text
+from preprocess.teacher import TeacherLogits
 from preprocess.vocabulary import Lexicon, Vocabulary
 
 FORMAT = 1
 UNANSWERABLE, UNUSABLE = -1, -2  # in place of a gold span
-_OPTIONAL = {
-    "language",
-    "answer_types",
-    "dev_entities",
-    "files",
-}  # where missing, the default holds
+# Where one of these is missing, its default holds.
+_OPTIONAL = {"language", "answer_types", "dev_entities", "teacher", "files"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +41,7 @@ class Prepared:
     # With --answer-types: each gold span's entity label, and each dev passage's entities.
     answer_types: list[str | None] | None = None
     dev_entities: list[list[Entity]] | None = None
+    teacher: TeacherLogits | None = None  # with --teacher
     files: tuple[Path, bytes] | None = None  # once loaded: its arrays' folder, and its manifest
 
 
@@ -123,8 +121,10 @@ def _save(value: Any, path: Path) -> None:
 def _load(kind: Any, path: Path) -> Any:
     if kind is np.ndarray:
         return np.asarray(np.load(path.with_suffix(".npy"), mmap_mode="r"))
+    if kind == TeacherLogits | None:
+        kind = TeacherLogits
     if isinstance(kind, type) and is_dataclass(kind):
         hints = get_type_hints(kind)
-        absent = {name for name in _OPTIONAL if not (path / f"{name}.json").exists()}
+        absent = {name for name in _OPTIONAL if not any(path.glob(f"{name}*"))}
         return kind(**{name: _load(hints[name], path / name) for name in hints.keys() - absent})
     return ujson.loads(path.with_suffix(".json").read_bytes())

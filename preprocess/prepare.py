@@ -1,6 +1,7 @@
 """The whole of preprocessing: split, tokenise, align and number."""
 
 import hashlib
+import logging
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -15,9 +16,12 @@ from preprocess.files import Fingerprint
 from preprocess.folder import UNANSWERABLE, UNUSABLE, Prepared, save_prepared
 from preprocess.formats import read_passages
 from preprocess.records import Passage, questions_of, texts_of
+from preprocess.teacher import Teacher
 from preprocess.tokens import is_exact, locate, token_span
 from preprocess.vectors import load_vectors
 from preprocess.vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
 
 HELD_OUT_SHARE = 0.04
 MAX_HELD_OUT = 4_000
@@ -28,6 +32,7 @@ class Alignment:
     """How the training answers fared."""
 
     repaired: int = 0
+    taught: int = 0  # had no gold answer, and took the teacher's
     unusable: Counter[str] = field(default_factory=Counter)  # by reason
     answers: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)  # (aligned, gold)
 
@@ -41,6 +46,7 @@ def prepare(
     max_chars: int = 24,
     language: str = "en",
     ner_model: str | None = None,
+    teacher: Teacher | None = None,
 ) -> tuple[Prepared, Alignment]:
     """`ner_model` names a spaCy pipeline, and has the answers labelled with their types."""
     recogniser = load_recogniser(ner_model, language) if ner_model else None
@@ -55,15 +61,25 @@ def prepare(
 
     train_corpus, dev_corpus = (Corpus.of(part, language, progress=True) for part in (train, dev))
     spans, alignment = align(train, train_corpus)
-    if not alignment.answers:
-        raise InputError(f"{names}: no question has an answer in its passage to train on")
     dev_answers = [None if q.answers is None else list(q.answers) for q in questions_of(dev)]
+    origin = [source.sha256 for source in sources], len(train_files), vectors.table.shape
+    identity = _hash(repr((origin, alphabet, max_chars, language, ner_model)))
+    logits = None
+    if teacher:
+        identity = _hash(identity + teacher.identity)
+        logits, taught = teacher.label(train_corpus, texts_of(train), identity)
+        _adopt(taught, spans, train, alignment)
+        if all(answers is None for answers in dev_answers):
+            log.warning("No validation question has a gold answer, so the teacher's stand in")
+            _, taught = teacher.label(dev_corpus, texts_of(dev), f"{identity}-dev")
+            dev_answers = _as_text(taught, dev_corpus, texts_of(dev))
+    if not np.any(spans[:, 0] >= 0):
+        raise InputError(f"{names}: no question has an answer in its passage to train on")
     if all(answers is None for answers in dev_answers):
         raise InputError(f"{dev_file or names}: no validation question has a gold answer")
 
     counts = dict(zip(train_corpus.words, train_corpus.counts().tolist(), strict=True))
     vocabulary = Vocabulary.fit(counts, vectors, alphabet, max_chars, language)
-    origin = [source.sha256 for source in sources], len(train_files), vectors.table.shape
     prepared = Prepared(
         vocabulary=vocabulary,
         train=train_corpus,
@@ -73,7 +89,8 @@ def prepare(
         dev_lexicon=vocabulary.lexicon(dev_corpus.words),
         dev_passages=texts_of(dev),
         dev_answers=dev_answers,
-        identity=_hash(repr((origin, alphabet, max_chars, language, ner_model))),
+        identity=identity,
+        teacher=logits,
     )
     if recogniser:
         prepared = _with_answer_types(prepared, recogniser, texts_of(train))
@@ -88,8 +105,9 @@ def hold_out(passages: list[Passage]) -> tuple[list[Passage], list[Passage]]:
         _hash(passage.title if titled and passage.title else passage.text) for passage in passages
     ]
     sizes: Counter[str] = Counter()
+    labelled = any(question.answers is not None for question in questions_of(passages))
     for key, passage in zip(keys, passages, strict=True):
-        sizes[key] += sum(question.answers is not None for question in passage.questions)
+        sizes[key] += sum(q.answers is not None or not labelled for q in passage.questions)
 
     total = sizes.total()
     wanted = min(HELD_OUT_SHARE * total, MAX_HELD_OUT)
@@ -130,6 +148,23 @@ def align(passages: list[Passage], corpus: Corpus) -> tuple[np.ndarray, Alignmen
             else:
                 report.unusable["answer not in the passage"] += 1
     return spans, report
+
+
+def _adopt(taught: np.ndarray, spans: np.ndarray, train: list[Passage], report: Alignment) -> None:
+    """Give each question without a gold answer the teacher's, if it has one."""
+    for row, question in enumerate(questions_of(train)):
+        if question.answers is None and taught[row].any():
+            spans[row] = taught[row]
+            report.taught += 1
+    report.unusable -= Counter({"no gold answer": report.taught})
+
+
+def _as_text(spans: np.ndarray, corpus: Corpus, texts: list[str]) -> list[list[str] | None]:
+    answers: list[list[str] | None] = []
+    for row, (start, end) in zip(corpus.passage_of, spans.tolist(), strict=True):
+        offsets = corpus.offsets[row]
+        answers.append([texts[row][offsets[start, 0] : offsets[end - 1, 1]]] if end else None)
+    return answers
 
 
 def _with_answer_types(data: Prepared, recogniser: Any, train_passages: list[str]) -> Prepared:

@@ -1,5 +1,6 @@
 """Progress bars that stay out of logs and pipes."""
 
+import sys
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -7,8 +8,20 @@ from tqdm import tqdm
 
 Item = TypeVar("Item")
 
+LINE_SECONDS = 30
+
 
 def progress_bar(
-    items: Iterable[Item], label: str, total: int | None = None, shown: bool = True
+    items: Iterable[Item],
+    label: str,
+    total: int | None = None,
+    shown: bool = True,
+    lines: bool = False,
 ) -> Iterable[Item]:
+    """`lines` is for work of many minutes: off a terminal, it prints a line now and then."""
+    if shown and lines and not sys.stderr.isatty():
+        layout = "{desc}: {n} of {total}, {remaining} left\n"
+        return tqdm(
+            items, label, total, bar_format=layout, mininterval=LINE_SECONDS, delay=LINE_SECONDS
+        )
     return tqdm(items, label, total, leave=False, disable=None) if shown else items

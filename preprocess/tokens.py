@@ -13,12 +13,18 @@ from preprocess.records import VISIBLE, Mark
 
 # spaCy takes quadratic time on a long run without spaces, so such a run is cut.
 _CHUNK = re.compile(VISIBLE + "{1,100}")
+# A word that goes on after a hyphen at a line's end, as in a PDF, and a soft hyphen.
+_LINE_BREAK = r"(?<=[^\W\d_]{2})[-\u00ad\u2010][ \t]{0,4}\r?\n[ \t]{0,8}(?=[a-zà-ÿ])"
+_BREAK = re.compile(rf"{_LINE_BREAK}|\u00ad")
+_BROKEN_CHUNK = re.compile(f"(?:{_LINE_BREAK}|{VISIBLE}){{1,100}}")
 _CACHED_CHARS = 24  # longer chunks seldom come twice
 # Answers often end at marks that spaCy leaves inside a token: "1914–18", "ended.[note 2]".
 _INFIXES = [r"[–—/\[\]()\";]", r"\.(?=\[)", r"(?<=\w)-(?=\w)"]
 _SPACED = r"[^\W\u3400-\u9fff]"  # a letter or digit, unless Chinese, where words touch
 # One character for one, so that offsets hold. JSON can carry lone surrogates, which spaCy cannot.
 _PLAIN = str.maketrans("‘’“”", "''\"\"") | dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)
+_LOWER = {ord(char): char.lower() for char in map(chr, range(0x250)) if len(char.lower()) == 1}
+MAX_STRINGS = 30_000
 
 
 @dataclass(frozen=True)
@@ -62,7 +68,13 @@ def _english() -> Any:
 
 
 def _split(chunk: str, language: str) -> tuple[tuple[str, int, int], ...]:
+    if _BREAK.search(chunk) and (joined := _BREAK.sub("", chunk)):
+        dropped = {place for gap in _BREAK.finditer(chunk) for place in range(*gap.span())}
+        places = [place for place in range(len(chunk)) if place not in dropped]
+        return tuple((w, places[a], places[b - 1] + 1) for w, a, b in _split(joined, language))
     tokenizer = spacy_tokenizer(language)
+    if len(tokenizer.vocab.strings) > MAX_STRINGS:
+        spacy_tokenizer.cache_clear()  # spaCy never forgets a word, so begin again
     if language == "en" and chunk.isascii() and chunk.isalpha() and chunk not in tokenizer.rules:
         return ((chunk, 0, len(chunk)),)  # no rule of spaCy's splits plain letters
     return tuple(
@@ -71,14 +83,16 @@ def _split(chunk: str, language: str) -> tuple[tuple[str, int, int], ...]:
     )
 
 
-_split_cached = lru_cache(maxsize=2**17)(_split)
+_split_cached = lru_cache(maxsize=2**16)(_split)
 
 
 def tokenize(text: str, language: str = "en") -> Tokens:
     """Split at white space, then ask spaCy once for each distinct piece."""
     words: list[str] = []
     offsets: list[int] = []
-    for chunk in _CHUNK.finditer(text):
+    if language == "en" and text.isupper() and len(text.split(maxsplit=2)) > 2:
+        text = text.translate(_LOWER)  # where all is in capitals, they do not mark names
+    for chunk in (_BROKEN_CHUNK if "\n" in text else _CHUNK).finditer(text):
         base = chunk.start()
         split = _split_cached if len(chunk[0]) <= _CACHED_CHARS else _split
         for word, start, end in split(chunk[0], language):

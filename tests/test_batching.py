@@ -7,8 +7,8 @@ import pytest
 from bidaf.config import TrainConfig
 from bidaf.training.batching import Batches
 from bidaf.training.decoys import Decoys
+from bidaf.training.example import ABSENT, Example
 from bidaf.training.excerpts import Excerpts
-from bidaf.training.loss import ABSENT
 from preprocess.prepare import prepare
 from preprocess.sources import data_path
 from tests.helpers import flat, small_model, write
@@ -56,7 +56,7 @@ def test_a_long_passage_gives_the_answers_window_and_one_more():
     examples = Batches(data, small_model(data.vocabulary, window=100), TrainConfig())[0]
     assert len(examples) == 3
     assert all(len(example.passage) <= 100 for example in examples)
-    present = [example for example in examples if example.target != (ABSENT, ABSENT)]
+    present = [example for example in examples if example.target.tolist() != [ABSENT, ABSENT]]
     assert [data.train.words[token] for token in labelled(present)[0][1]] == ["Ada", "Finch"]
 
 
@@ -74,10 +74,10 @@ def test_an_excerpt_keeps_the_rival_that_shares_the_questions_words():
     corpus, random = data.train, np.random.default_rng(0)
     seen = Counter()
     for _ in range(200):
-        example = corpus.questions[0], corpus.passages[0], np.array([15, 15])
-        kept, target = Excerpts(data, 10).cut(*example, random)
-        assert target.tolist() == [5, 5]
-        seen[" ".join(corpus.words[token] for token in kept)] += 1
+        example = Example(corpus.passages[0], corpus.questions[0], np.array([15, 15]))
+        excerpt = Excerpts(data, 10).cut(example, random)
+        assert excerpt.target.tolist() == [5, 5]
+        seen[" ".join(corpus.words[token] for token in excerpt.passage)] += 1
     assert max(seen, key=seen.get) == "Tall grey towers shine . Ada built those too ."
     assert len(seen) == 3
 

@@ -13,7 +13,8 @@ from bidaf.model.lstm import BiLSTM
 from bidaf.model.masking import hide_padding
 from bidaf.model.output import OutputLayer
 from bidaf.model.qlsc import QLSC
-from bidaf.training.loss import ABSENT, span_loss
+from bidaf.training.example import ABSENT
+from bidaf.training.loss import span_loss
 from tests.helpers import MILL, PASSAGES, batch_of, small_model, trainer_of
 
 WORDS = st.sampled_from(["a", "the", "mill", "Mill", "1999", "?", "built", "incomprehensibilities"])

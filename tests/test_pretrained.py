@@ -134,7 +134,7 @@ def test_resuming_is_exact(cli, home, folder, monkeypatch):
 def test_refusals(refused, home, monkeypatch):
     Path("empty").mkdir()
     train = ["train", "--data", home / "prepared", "--encoder", "empty"]
-    assert "--encoder empty: cannot be loaded" in refused(*train)
+    assert "empty: cannot be loaded" in refused(*train)
     assert "--hidden-size shapes BiDAF" in refused(*train, "--hidden-size", 8)
     monkeypatch.setitem(sys.modules, "transformers", None)
     assert "pip install" in refused(*train)

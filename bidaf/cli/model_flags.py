@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bidaf.evaluation.answer_score import SCORERS, Scorer, scorer_name
-from bidaf.runs import SAVE_DIR, checkpoint_file, default_checkpoint
+from bidaf.runs import SAVE_DIR, default_checkpoint
 from preprocess.records import Passage, texts_of
 from preprocess.sources import DEFAULT_NER_MODEL
 
@@ -21,7 +21,7 @@ def add_model_flags(parser: argparse.ArgumentParser) -> None:
     add(
         "--checkpoint",
         metavar="FILE",
-        help="a checkpoint, a run's folder or 'bundled' "
+        help="a checkpoint, a run's folder, an exported .onnx, a Hugging Face reader or 'bundled' "
         "(default: the newest run's best.pt, or else the bundled reader)",
     )
     add("--save-dir", type=Path, default=SAVE_DIR, metavar="DIR", help="where to look for runs")
@@ -63,14 +63,14 @@ def chosen_scorer(arguments: argparse.Namespace, passages: list[Passage]) -> Sco
     return SCORERS[name]
 
 
-def chosen_checkpoint(arguments: argparse.Namespace) -> Path:
+def chosen_checkpoint(arguments: argparse.Namespace) -> str:
     if not arguments.checkpoint:
-        return default_checkpoint(arguments.save_dir)
+        return str(default_checkpoint(arguments.save_dir))
     log.info("Using the checkpoint %s", arguments.checkpoint)
-    return checkpoint_file(arguments.checkpoint)
+    return arguments.checkpoint
 
 
-def load_reader(checkpoint: Path, arguments: argparse.Namespace) -> "Reader":
+def load_reader(checkpoint: str, arguments: argparse.Namespace) -> "Reader":
     from bidaf import Reader
     from bidaf.hardware import tune_process
 

@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bidaf.evaluation.answer_score import SCORERS, mean, scorer_name
 from preprocess.errors import InputError, printable
@@ -16,6 +17,9 @@ from preprocess.sources import (
     PREPARED_DIR,
     data_path,
 )
+
+if TYPE_CHECKING:
+    from bidaf.training.teaching import ReaderAsTeacher
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +60,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="label each answer with its entity type, for --ner-filter to learn from",
     )
     add("--ner-model", default=DEFAULT_NER_MODEL, metavar="NAME", help="spaCy model for the types")
+    add("--teacher", metavar="CHECKPOINT", help="a stronger reader, for train.py to learn from too")
+    add("--device", default="auto", help="where the teacher runs")
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -66,11 +72,12 @@ def run(arguments: argparse.Namespace) -> None:
     if not 1 <= arguments.max_chars <= 100:
         raise InputError(f"--max-chars must be from 1 to 100, not {arguments.max_chars}")
     check_writable(arguments.out)
-    if not arguments.answer_types:  # a transformer pipeline needs torch
+    if not arguments.answer_types and not arguments.teacher:  # those may need torch
         _import_spacy_without_torch()
     language = arguments.language.strip().lower()
     spacy_tokenizer(language)  # refuses an unknown language before anything is downloaded
     english = language == "en"
+    teacher = _teacher(arguments) if arguments.teacher else None
     data, alignment = prepare(
         [data_path(source, "train") for source in arguments.train],
         data_path(arguments.dev, "dev") if arguments.dev else None,
@@ -80,7 +87,10 @@ def run(arguments: argparse.Namespace) -> None:
         arguments.max_chars,
         language,
         arguments.ner_model if arguments.answer_types else None,
+        teacher,
     )
+    if teacher:
+        teacher.finish()
     scorer = scorer_name(data.dev_passages)
     if english and scorer != "squad":
         log.warning("This text looks Chinese but was tokenised as English; add --language zh")
@@ -94,8 +104,13 @@ def run(arguments: argparse.Namespace) -> None:
     report["Offsets repaired"] = f"{alignment.repaired:,}"
     reasons = "".join(f"; {reason}: {count:,}" for reason, count in alignment.unusable.items())
     report["Cannot be trained on"] = f"{alignment.unusable.total():,}{reasons}"
-    gold = mean(SCORERS[scorer](*pair) for pair in alignment.answers)
-    report["Aligned gold spans"] = f"EM {gold.exact_match:.2f}, F1 {gold.f1:.2f}"
+    if alignment.taught:
+        report["Model-labelled"] = (
+            f"{alignment.taught:,} questions without gold take the teacher's answer"
+        )
+    if alignment.answers:
+        gold = mean(SCORERS[scorer](*pair) for pair in alignment.answers)
+        report["Aligned gold spans"] = f"EM {gold.exact_match:.2f}, F1 {gold.f1:.2f}"
     if data.answer_types:
         types = Counter(filter(None, data.answer_types))
         commonest = "".join(f"; {name}: {count:,}" for name, count in types.most_common(4))
@@ -110,6 +125,15 @@ def run(arguments: argparse.Namespace) -> None:
     report["Written to"] = printable(str(arguments.out))
     for name, value in report.items():
         print(f"{name:<22}{value}")
+
+
+def _teacher(arguments: argparse.Namespace) -> "ReaderAsTeacher":
+    from bidaf import Reader
+    from bidaf.hardware import tune_process
+    from bidaf.training.teaching import ReaderAsTeacher
+
+    tune_process()
+    return ReaderAsTeacher(Reader.load(arguments.teacher, device=arguments.device), arguments.out)
 
 
 def _import_spacy_without_torch() -> None:

@@ -17,6 +17,7 @@ from bidaf.evaluation.answer_score import Scorer
 from bidaf.evaluation.file_score import Result, evaluate, question_scores
 from bidaf.evaluation.predictions import predictions_of, read_predictions, write_predictions
 from bidaf.evaluation.report import result_tables
+from bidaf.runs import checkpoint_file
 from preprocess.errors import InputError, within
 from preprocess.formats import read_passages
 from preprocess.records import Passage, questions_of
@@ -88,7 +89,9 @@ def run(arguments: argparse.Namespace) -> None:
                 extras[source]["coverage"] = _coverage(passages, answers, scorers[source])
         if pair:
             texts, found = [files[s] for s in pair], [predictions[s] for s in pair]
-            projector = arguments.save_dir / "projector" / checkpoint.resolve().parent.name
+            projector = (
+                arguments.save_dir / "projector" / checkpoint_file(checkpoint).resolve().parent.name
+            )
             measures = _paraphrase_measures(reader, texts, found, scorers[pair[0]], projector)
             extras[pair[0]]["paraphrases"] = measures
 

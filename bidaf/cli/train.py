@@ -136,6 +136,9 @@ def _new(
 
     config = run.trainer.model.config
     _warn_of_idle_flags(given, asdict(config) | asdict(run.config), data.vocabulary.vectors.width)
+    for name in given:
+        if name.startswith("teacher_") and not data.teacher:
+            log.warning("%s does nothing on a folder made without --teacher", flag(name))
     labelled = sum(golds is not None for golds in data.dev_answers)
     if arguments.init and labelled < FEW_QUESTIONS:
         log.warning(

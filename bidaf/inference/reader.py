@@ -7,6 +7,7 @@ from os import PathLike
 import numpy as np
 
 from bidaf.inference.backend import Backend
+from bidaf.inference.confidence import Calibration
 from bidaf.inference.ner import NerFilter
 from bidaf.inference.outputs import passage_outputs
 from bidaf.inference.reading import Answer, Reading
@@ -29,6 +30,7 @@ class Reader:
         threshold: float = 0.0,
         hedge: bool | None = None,
         max_answer_tokens: int | None = None,
+        calibration: Calibration | None = None,
     ) -> None:
         if batch_size < 1:
             raise InputError(f"the batch size must be at least 1, not {batch_size}")
@@ -39,6 +41,7 @@ class Reader:
         self.ner = ner
         self.batch_size = batch_size
         self.threshold = threshold
+        self.calibration = calibration
         self.hedge = model.config.hedge if hedge is None else hedge
         if max_answer_tokens is not None:
             replace(model.config, max_answer_tokens=max_answer_tokens)  # checks its range
@@ -72,6 +75,7 @@ class Reader:
             threshold=saved.fitted.threshold if threshold is None else threshold,
             hedge=hedge,
             max_answer_tokens=max_answer_tokens,
+            calibration=saved.fitted.calibration,
         )
 
     def answer(self, question: str, passage: str) -> Answer:
@@ -102,8 +106,14 @@ class Reader:
     def withhold(self, answers: list[Answer]) -> list[Answer]:
         """If the best answer is under the threshold, put an empty one before the rest."""
         if answers and answers[0].score < self.threshold:
-            return [Answer("", 0, 0, answers[0].score), *answers[:-1]]
+            return [replace(answers[0], text="", start=0, end=0), *answers[:-1]]
         return answers
+
+    def doubts(self, answer: Answer) -> bool:
+        """Whether its confidence is so low that the text probably has no answer."""
+        if not self.calibration or answer.confidence is None:
+            return False
+        return answer.confidence < self.calibration.doubt
 
     def predict(
         self,
@@ -147,7 +157,15 @@ class Reader:
                 raise InputError("the model gave scores that are not finite; it has diverged")
             row = corpus.passage_of[question]
             scores = span_scores(output.logits, self.max_answer_tokens)
-            reading = Reading(question, texts[row], corpus.offsets[row], output, scores, self.hedge)
+            reading = Reading(
+                question,
+                texts[row],
+                corpus.offsets[row],
+                output,
+                scores,
+                self.hedge,
+                self.calibration,
+            )
             if self.ner:
                 reading = reading.reweighted(entities[row], expected[question], self.ner.weights)
             yield reading

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from bidaf.inference.backend import Output
+from bidaf.inference.confidence import Calibration, evidence
 from bidaf.inference.ner import Expected, Weights, reweight
 from bidaf.inference.spans import best_spans
 from preprocess.entities import Entity
@@ -19,6 +20,8 @@ class Answer:
     start: int
     end: int
     score: float  # p(start) · p(end), over the whole passage
+    # The chance that the answer is right, where the reader is calibrated.
+    confidence: float | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Reading:
     output: Output[np.ndarray]
     scores: np.ndarray  # (T, longest answer): the log score of each start and length
     hedge: bool
+    calibration: Calibration | None = None
     # After NER reweighting: what it went by, and the reading before it.
     expected: Expected = field(default_factory=dict)
     entities: list[Entity] = field(default_factory=list)
@@ -47,10 +51,17 @@ class Reading:
         ):
             start, end = self.characters(span.start, span.end)
             text = self.passage[start:end]
-            answers.setdefault(text.casefold(), Answer(text, start, end, span.score))
+            answers.setdefault(
+                text.casefold(), Answer(text, start, end, span.score, self.confidence(span.score))
+            )
             if len(answers) == k:
                 break
         return list(answers.values())
+
+    def confidence(self, score: float) -> float | None:
+        if not self.calibration:
+            return None
+        return self.calibration.confidence(evidence(score, self.output.logits))
 
     def characters(self, start: int, end: int) -> tuple[int, int]:
         """Where a span of tokens stands in the passage."""

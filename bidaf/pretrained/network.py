@@ -43,9 +43,12 @@ class PretrainedNetwork(Network):
         # RoBERTa numbers its positions from after the padding's id.
         unused = getattr(self.transformer.embeddings, "padding_idx", -1) + 1
         limit = min(config.input_pieces, self.transformer.config.max_position_embeddings - unused)
-        self.inputs = PieceInputs(transformer.tokenizer, limit, config.question_pieces)
+        self.kept_head = transformer.head is not None
+        self.inputs = PieceInputs(
+            transformer.tokenizer, limit, config.question_pieces, self.kept_head
+        )
         size = self.transformer.config.hidden_size
-        self.output = nn.Linear(size, 2)
+        self.output = transformer.head or nn.Linear(size, 2)
         self.qlsc = configured_qlsc(config, size)
 
     @classmethod
@@ -65,10 +68,24 @@ class PretrainedNetwork(Network):
 
     def forward(self, batch: PieceBatch[Tensor]) -> Output[Tensor]:
         (B, T), J = batch.passage_mask.shape, batch.question_mask.size(1)
-        states = _mean_by_token(self.piece_states(batch), batch.tokens, B * (J + T))
+        pieces = self.piece_states(batch)  # (N, L, n)
+        states = _mean_by_token(pieces, batch.tokens, B * (J + T))
         U, H = states.view(B, J + T, -1).split([J, T], dim=1)  # (B, J, n), (B, T, n)
-        U, H = self.qlsc(U, H, batch.question_mask)
-        return Output(hide_padding(self.output(H).transpose(1, 2), batch.passage_mask[:, None]))
+        _, calibrated = self.qlsc(U, H, batch.question_mask)
+        logits = self.output(calibrated)  # (B, T, 2)
+        if self.kept_head:  # its own logits, plus whatever QLSC changes
+            own = self.published_logits(pieces, batch.tokens, B * (J + T))
+            logits = own.view(B, J + T, 2)[:, J:] + (logits - self.output(H))
+        return Output(hide_padding(logits.transpose(1, 2), batch.passage_mask[:, None]))
+
+    def published_logits(self, pieces: Tensor, tokens: Tensor, count: int) -> Tensor:
+        """Each token's best piece, against the first piece, where such heads put "no answer"."""
+        logits, kept = self.output(pieces), tokens != NO_TOKEN
+        logits = (logits - logits[:, :1])[kept]  # (pieces, 2)
+        rows = tokens[kept][:, None].expand_as(logits)
+        return logits.new_zeros(count, 2).scatter_reduce(
+            0, rows, logits, "amax", include_self=False
+        )
 
     def piece_states(self, batch: PieceBatch[Tensor]) -> Tensor:
         inputs = {"input_ids": batch.ids, "attention_mask": batch.mask.long()}

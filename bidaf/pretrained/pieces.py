@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 
 MAX_TOKEN_PIECES = 24  # as the char-CNN reads only the start of a very long word
 NO_TOKEN = -1
+_AFTER_A_WORD = {*".,;:!?%)]-–—/'", "'s", "n't", "'re", "'ve", "'ll", "'d", "'m"}
+_BEFORE_A_WORD = {*"([$£€#-–—/"}
 
 
 class Piece(NamedTuple):
@@ -36,7 +38,7 @@ class PieceBatch(NamedTuple, Generic[Array]):
 
 
 class PieceInputs:
-    def __init__(self, tokenizer: str, limit: int, question_limit: int) -> None:
+    def __init__(self, tokenizer: str, limit: int, question_limit: int, as_written: bool) -> None:
         from tokenizers import Tokenizer
 
         self.tokenizer = Tokenizer.from_str(tokenizer)
@@ -45,6 +47,7 @@ class PieceInputs:
         self.tokenizer.encode_special_tokens = True  # "<s>" in a passage is text
         self.pieces = lru_cache(maxsize=2**17)(self._pieces)
         self.question_limit, self.warned = question_limit, False
+        self.as_written = as_written  # a published head expects text, not spaced-out tokens
 
         # One encoded pair shows where this tokeniser puts [CLS] and [SEP], or <s> and </s>.
         pair = self.tokenizer.encode("a", "a")
@@ -77,7 +80,11 @@ class PieceInputs:
     def __call__(self, question: dict[int, str], passage: dict[int, str]) -> Iterator[list[Piece]]:
         """As many inputs as the passage needs. Both texts map a token's number to its word."""
         asked, read = (
-            [(piece, token) for token, word in text.items() for piece in self.pieces(word)]
+            [
+                (piece, token)
+                for (token, word), spaced in zip(text.items(), self._spaces(text), strict=True)
+                for piece in self.pieces(word, spaced)
+            ]
             for text in (question, passage)
         )
         if len(asked) > self.question_limit and not self.warned:
@@ -97,9 +104,19 @@ class PieceInputs:
                 pieces += [Piece(piece, segment, token) for piece, token in found]
             yield pieces
 
-    def _pieces(self, word: str) -> list[int]:
+    def _spaces(self, text: dict[int, str]) -> Iterator[bool]:
+        """Whether each token follows a space, as far as its spelling tells."""
+        joins_next, in_quotes = True, False
+        for word in text.values():
+            opens = word == '"' and not in_quotes
+            in_quotes ^= word == '"'
+            joins_previous = word in _AFTER_A_WORD or (word == '"' and not opens)
+            yield not (self.as_written and (joins_next or joins_previous))
+            joins_next = opens or word in _BEFORE_A_WORD
+
+    def _pieces(self, word: str, spaced: bool = True) -> list[int]:
         # Byte-level BPE knows a word by the space before it. WordPiece ignores that space.
-        ids = self.tokenizer.encode(" " + word, add_special_tokens=False).ids
+        ids = self.tokenizer.encode(" " + word if spaced else word, add_special_tokens=False).ids
         return ids[:MAX_TOKEN_PIECES] or [self.filler]  # WordPiece drops control characters
 
     def __deepcopy__(self, memo: object) -> "PieceInputs":

@@ -7,6 +7,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from bidaf.training.example import Example
 from preprocess import question_words
 from preprocess.folder import Prepared
 from preprocess.sentences import sentence_ends
@@ -37,15 +38,16 @@ class Decoys:
             for opening in self._openings(question):
                 self.alike[opening].append(question)
 
-    def insert(
-        self, question: int, passage: np.ndarray, target: np.ndarray, random: np.random.Generator
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The passage with a decoy between two sentences, and the target moved to match."""
-        decoy = self.sentence(question, random)
+    def insert(self, question: int, example: Example, random: np.random.Generator) -> Example:
+        """The example with a decoy between two sentences, and not inside its answer."""
+        decoy, passage, (first, last) = (
+            self.sentence(question, random),
+            example.passage,
+            example.target,
+        )
         gaps = np.union1d(np.flatnonzero(self.ends_sentence[passage]) + 1, [0, len(passage)])
-        gap = random.choice(gaps[(gaps <= target[0]) | (gaps > target[1]) | (gaps == 0)])
-        moved = np.where(target >= gap, target + len(decoy), target)
-        return np.insert(passage, gap, decoy), moved
+        gap = random.choice(gaps[(gaps <= first) | (gaps > last) | (gaps == 0)])
+        return example.inserting(gap, decoy)
 
     def sentence(self, question: int, random: np.random.Generator) -> np.ndarray:
         """The question with its subject changed, joined to the answer of a like question."""

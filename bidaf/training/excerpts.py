@@ -5,7 +5,7 @@ Most sentences share nothing with the question and teach the reader little, yet 
 
 import numpy as np
 
-from bidaf.training.loss import ABSENT
+from bidaf.training.example import ABSENT, Example
 from preprocess.folder import Prepared
 from preprocess.sentences import sentence_ends, sentence_numbers
 from preprocess.vocabulary import rarity
@@ -18,14 +18,11 @@ class Excerpts:
         self.stems = data.train_lexicon.stems
         self.rarity = rarity(data.train_lexicon.word_ids)
 
-    def cut(
-        self,
-        question: np.ndarray,
-        passage: np.ndarray,
-        target: np.ndarray,
-        random: np.random.Generator,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The excerpt, in the passage's order, and the target moved to match."""
+    def cut(self, example: Example, random: np.random.Generator) -> Example:
+        """The excerpt, in the passage's order."""
+        question, passage, target = example.question, example.passage, example.target
+        if len(passage) <= self.size:
+            return example
         sentence = sentence_numbers(self.ends_sentence[passage])
         matched = (self.stems[passage][:, None] == self.stems[question]).any(axis=1)
         overlap = np.bincount(sentence, np.where(matched, self.rarity[passage], 0))
@@ -38,5 +35,4 @@ class Excerpts:
             own = np.flatnonzero((sentence >= sentence[first]) & (sentence <= sentence[last]))
             priority[own] = 1e6 - np.abs(own - (first + last) / 2)
             size = max(size, last + 1 - first)
-        kept = np.sort(np.argsort(-priority, kind="stable")[:size])
-        return passage[kept], np.where(target == ABSENT, ABSENT, np.searchsorted(kept, target))
+        return example.keeping(np.sort(np.argsort(-priority, kind="stable")[:size]))

@@ -14,8 +14,8 @@ from torch import Tensor, nn
 
 from bidaf.inference.batch import split
 from bidaf.model.dropout import seeded_dropout
-from bidaf.training.batching import Example
 from bidaf.training.distributed import Processes
+from bidaf.training.example import Example
 from bidaf.workers import GPU_SCALE, side_by_side, worker_count
 
 TOKENS_PER_PART = 2_600  # at hidden size 100, the backward pass keeps about 120 KB for each

@@ -9,10 +9,9 @@ from torch import Tensor
 from tqdm import tqdm
 
 from bidaf.training.tensorboard_log import TensorBoardLog
+from preprocess.progress import LINE_SECONDS
 
 log = logging.getLogger(__name__)
-
-LINE_SECONDS = 30
 
 
 class Progress:

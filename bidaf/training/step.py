@@ -11,10 +11,10 @@ from torch.optim.swa_utils import AveragedModel
 from bidaf.config import TrainConfig
 from bidaf.inference.batch import Collate
 from bidaf.model.base import Network, to_tensors
-from bidaf.training.batching import Example
 from bidaf.training.distributed import Processes
+from bidaf.training.example import Example
 from bidaf.training.gradients import Gradients
-from bidaf.training.loss import span_loss
+from bidaf.training.loss import padded_chances, span_loss, teacher_loss
 
 WARM_UP_STEPS = 100
 MAX_GRADIENT_NORM = 5.0
@@ -56,8 +56,14 @@ class Trainer:
         device = self.model.device
         batch = self.collate([e.passage for e in examples], [e.question for e in examples])
         targets = np.array([e.target for e in examples], np.int64)  # (B, 2)
-        logits = model(to_tensors(batch, device)).logits  # (B, 2, T)
-        return span_loss(logits, to_tensors(targets, device))
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.config.bf16):
+            logits = model(to_tensors(batch, device)).logits  # (B, 2, T)
+        loss = span_loss(logits, to_tensors(targets, device))
+        if any(example.teacher is not None for example in examples):
+            chances = to_tensors(padded_chances(examples, logits.size(2)), device)
+            taught = teacher_loss(logits, chances, self.config.teacher_temperature)
+            loss = torch.lerp(loss, taught, self.config.teacher_weight)
+        return loss
 
     @property
     def learning_rate(self) -> float:

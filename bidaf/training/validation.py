@@ -10,10 +10,12 @@ from bidaf.answer_types.fitting import fit_weights
 from bidaf.config import TrainConfig
 from bidaf.evaluation.answer_score import SCORERS, Score, mean, scorer_name
 from bidaf.evaluation.withholding import fit_threshold
+from bidaf.inference.confidence import RIGHT_F1, evidence
 from bidaf.inference.reader import Reader
 from bidaf.inference.reading import Answer, Reading
 from bidaf.inference.spans import log_absent, log_probabilities
 from bidaf.saved import Fitted
+from bidaf.training.calibration import MIN_QUESTIONS, calibrate
 from preprocess.folder import UNANSWERABLE, Prepared
 from preprocess.records import Mark
 from preprocess.tokens import locate, token_span
@@ -29,17 +31,26 @@ class Validation(NamedTuple):
 class Validator:
     def __init__(self, data: Prepared, config: TrainConfig) -> None:
         self.data, self.scorer = data, SCORERS[scorer_name(data.dev_passages)]
+        self.can_doubt = config.moved > 0
 
     def __call__(self, reader: Reader, fitted: Fitted) -> Validation:
         data = self.data
         answers: list[Answer | None] = [None] * len(data.dev_answers)
-        losses = []
+        losses, seen, right = [], [], []
         for reading in reader.readings(data.dev, data.dev_lexicon, data.dev_passages, True):
-            [answers[reading.question]] = reading.answers()
-            if (loss := _loss(reading, data.dev_answers[reading.question])) is not None:
+            [answer], golds = reading.answers(), data.dev_answers[reading.question]
+            answers[reading.question] = answer
+            if golds is not None:
+                seen.append(evidence(answer.score, reading.output.logits))
+                right.append(self.scorer(answer.text, golds).f1 >= RIGHT_F1)
+            if (loss := _loss(reading, golds)) is not None:
                 losses.append(loss)
         score, threshold = self._score(answers)
         fitted = replace(fitted, threshold=threshold)
+        if len(seen) >= MIN_QUESTIONS:
+            fitted = replace(
+                fitted, calibration=calibrate(reader, data, seen, right, self.can_doubt)
+            )
         if fitted.answer_types and data.dev_entities:
             weights = fit_weights(reader, data, fitted.answer_types(data.dev), self.scorer.matches)
             fitted = replace(fitted, ner_weights=weights)

@@ -1,0 +1,42 @@
+"""From a span's score to the chance that it is right, by a logistic regression."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bidaf.inference.spans import log_absent
+
+RIGHT_F1 = 50  # an answer counts as right from this F1 up
+_FLOOR = 1e-9
+
+
+@dataclass(frozen=True)
+class Calibration:
+    weights: Sequence[float]  # one for each entry of `evidence`
+    doubt: float = 0.0  # under this confidence, the text probably has no answer
+
+    def confidence(self, evidence: Sequence[float]) -> float:
+        return float(_sigmoid(np.dot(self.weights, evidence)))
+
+    @classmethod
+    def fit(cls, evidence: Sequence[Sequence[float]], right: Sequence[bool]) -> "Calibration":
+        """By Newton's method. The penalty keeps the weights finite if every answer is right."""
+        x, y = np.array(evidence), np.array(right, float)
+        weights, penalty = np.zeros(x.shape[1]), 0.1 * np.eye(x.shape[1])
+        for _ in range(30):
+            p = _sigmoid(x @ weights)
+            gradient = x.T @ (p - y) + penalty @ weights
+            weights -= np.linalg.solve((x.T * p * (1 - p)) @ x + penalty, gradient)
+        return cls(weights.tolist())
+
+
+def evidence(score: float, logits: np.ndarray) -> list[float]:
+    """A span's score, and how sure the network is that the passage has any answer."""
+    present = float(np.prod(-np.expm1(log_absent(logits))))
+    return [1.0, score, math.log(max(score, _FLOOR)), math.log(max(present, _FLOOR))]
+
+
+def _sigmoid(x: np.ndarray) -> np.ndarray:
+    return 0.5 * (1 + np.tanh(x / 2))  # in this form it cannot overflow
