@@ -14,12 +14,13 @@ from bidaf.answer_types.keywords import expect_by_keywords
 from bidaf.evaluation.answer_score import SCORERS
 from bidaf.evaluation.comparison import Comparison, interval
 from bidaf.inference.ner import Expected, Weights
+from preprocess.alignment import locate
 from preprocess.corpus import Corpus
 from preprocess.entities import Entity, span_type
 from preprocess.folder import load_prepared
 from preprocess.records import Mark, questions_of
 from preprocess.sources import DEFAULT_NER_MODEL
-from preprocess.tokens import locate, token_span
+from preprocess.tokens import token_span
 
 
 def gold_types(

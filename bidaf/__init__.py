@@ -5,16 +5,40 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bidaf.answer_types.explanation import explain
+    from bidaf.documents.collection import Documents, Found
+    from bidaf.evaluation.mistakes import Detail, load_questions, review
+    from bidaf.inference.inspection import Inspection
     from bidaf.inference.reader import Reader
     from bidaf.inference.reading import Answer
     from bidaf.model.qlsc import QLSC
+    from bidaf.replies import reply
 
-__all__ = ["QLSC", "Answer", "Reader", "explain"]
+__version__ = "0.2.0"
+__all__ = [
+    "QLSC",
+    "Answer",
+    "Detail",
+    "Documents",
+    "Found",
+    "Inspection",
+    "Reader",
+    "explain",
+    "load_questions",
+    "reply",
+    "review",
+]
 _MODULES = {
     "QLSC": "model.qlsc",
     "Answer": "inference.reading",
+    "Detail": "evaluation.mistakes",
+    "Documents": "documents.collection",
+    "Found": "documents.collection",
+    "Inspection": "inference.inspection",
     "Reader": "inference.reader",
     "explain": "answer_types.explanation",
+    "load_questions": "evaluation.mistakes",
+    "reply": "replies",
+    "review": "evaluation.mistakes",
 }
 
 

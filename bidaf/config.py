@@ -27,6 +27,7 @@ class ModelConfig(_Checked):
     hidden_size: int = setting(100, "width d of each LSTM direction", 1, 2048)
     modelling_layers: int = setting(2, "BiLSTMs in the modelling layer", 1, 8)
     char_size: int = setting(100, "filters of the char-CNN", 1, 2048)
+    centre_chars: bool = setting(False, "centre and scale the char-CNN's output, to learn sooner")
     word_size: int = setting(100, "width of word embeddings when there are no vectors", 1, 2048)
     learned_words: int = setting(0, "commonest words with a trainable embedding")
     match_features: bool = setting(False, "tell each token whether the other side has it too")

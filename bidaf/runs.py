@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import shutil
+import zipfile
 from contextlib import ExitStack, suppress
 from difflib import get_close_matches
 from itertools import count
@@ -13,7 +14,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from preprocess.errors import InputError
-from preprocess.files import check_folder
+from preprocess.files import archive_faults, check_folder
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,14 @@ def checkpoint_file(name: str | PathLike[str]) -> Path:
     """From a file, a run's folder or the word "bundled"."""
     path = BUNDLED if name == "bundled" else Path(name)
     return path / "best.pt" if path.is_dir() else path
+
+
+def is_checkpoint(path: Path) -> bool:
+    """A workbook or a zip of predictions is a zip too, but has no pickle."""
+    if path.suffix == ".pt" or not zipfile.is_zipfile(path):
+        return path.suffix == ".pt"
+    with archive_faults(str(path)), zipfile.ZipFile(path) as archive:
+        return any(name.endswith("/data.pkl") for name in archive.namelist())
 
 
 def published_reader(name: str | PathLike[str]) -> str | None:

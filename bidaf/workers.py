@@ -58,6 +58,11 @@ def _pool(workers: int, threads: int) -> ThreadPoolExecutor:
     return pool
 
 
-# A forked child inherits the pool but not its threads.
+def _after_fork() -> None:
+    """A child inherits our pool and OpenMP's, but not their threads, and would wait for ever."""
+    _pool.cache_clear()
+    torch.set_num_threads(1)
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_after_fork)

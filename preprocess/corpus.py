@@ -1,7 +1,8 @@
 """Tokenised passages and questions as flat arrays, each passage stored once."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
@@ -67,6 +68,12 @@ class Corpus:
             Ragged.of(questions),
             np.array(passage_of, np.int32),
         )
+
+    def asking(self, questions: Sequence[int], passages: Sequence[int] | None = None) -> "Corpus":
+        """With only these questions: on their own passages, or else on the given ones."""
+        passage_of = self.passage_of[list(questions)] if passages is None else np.array(passages)
+        asked = Ragged.of([self.questions[row] for row in questions])
+        return replace(self, questions=asked, passage_of=passage_of)
 
     def question_words(self, row: int) -> list[str]:
         return [self.words[token] for token in self.questions[row].tolist()]

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from threading import Lock
 from typing import Any, NamedTuple
 
 from preprocess.corpus import Corpus
 from preprocess.errors import InputError
 from preprocess.progress import progress_bar
-from preprocess.tokens import plain, token_span
+from preprocess.tokens import BY_CHARACTER, plain, token_span
 
 NO_ENTITY = ""  # the type of an answer that is not an entity
 
 # spaCy's memory grows with the text, so a long passage goes in pieces, cut between words.
 _PIECE = re.compile(r".{1,20000}(?:\s|\Z)|.{20000}", re.DOTALL)
+_one_at_a_time = Lock()  # leaving a memory zone frees what another thread's would still use
 
 
 class Entity(NamedTuple):
@@ -34,7 +36,7 @@ def load_recogniser(name: str, language: str) -> Any:
         ) from None
     except ImportError as error:
         raise InputError(f"the spaCy model {name} needs another package: {error}") from None
-    if pipeline.lang not in (language, "xx"):
+    if pipeline.lang not in (language.removesuffix(BY_CHARACTER), "xx"):
         raise InputError(
             f"the spaCy model {name} reads {pipeline.lang!r}, but the text is in {language!r}; "
             "name one for that language with --ner-model"
@@ -62,12 +64,13 @@ def find_entities(
                 yield plain(piece[0]), (row, piece.start())
 
     entities: list[list[Entity]] = [[] for _ in texts]
-    for doc, (row, base) in pipeline.pipe(pieces(), as_tuples=True, batch_size=16):
-        for found in doc.ents:
-            characters = base + found.start_char, base + found.end_char
-            start, end = token_span(corpus.offsets[row], *characters)
-            if start < end:
-                entities[row].append(Entity(start, end, found.label_))
+    with _one_at_a_time, pipeline.memory_zone():  # or spaCy would keep every new word for ever
+        for doc, (row, base) in pipeline.pipe(pieces(), as_tuples=True, batch_size=16):
+            for found in doc.ents:
+                characters = base + found.start_char, base + found.end_char
+                start, end = token_span(corpus.offsets[row], *characters)
+                if start < end:
+                    entities[row].append(Entity(start, end, found.label_))
     return entities
 
 

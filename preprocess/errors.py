@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
 
 
 class InputError(ValueError):
@@ -28,3 +30,13 @@ def printable(text: str) -> str:
 def some_of(names: list[str], shown: int = 5) -> str:
     more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
     return ", ".join(names[:shown]) + more
+
+
+def imported(module: str, purpose: str, extra: str) -> Any:
+    """A heavy package, or else the line that installs it."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise InputError(
+            f'{purpose} needs the `{extra}` extra: pip install ".[{extra}]" in the checkout'
+        ) from None

@@ -1,24 +1,18 @@
-"""Reading text and JSON, and writing files whole or not at all."""
+"""Opening files and archives, and writing files whole or not at all."""
 
 import gzip
 import hashlib
-import json
 import os
-import re
 import time
 import zipfile
 import zlib
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from preprocess.errors import InputError
-
-MAX_FILE_BYTES = 2**31
-_VISIBLE = re.compile(r"[^\s\ufeff]")  # files joined with `cat` have a BOM on inner lines
 
 
 @contextmanager
@@ -71,66 +65,37 @@ def remove_partials(folder: Path) -> None:
 
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as file:
-        file.write(text.encode())
+        file.write(text.encode(errors="backslashreplace"))
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
     """Open a plain or gzipped file. Browsers unzip downloads, so the name cannot be trusted."""
+    with archive_faults(str(path)), path.open("rb") as file:
+        zipped = file.peek(2).startswith(b"\x1f\x8b")
+        yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if zipped else file
+
+
+@contextmanager
+def archive_faults(name: str) -> Iterator[None]:
     try:
-        with path.open("rb") as file:
-            zipped = file.peek(2).startswith(b"\x1f\x8b")
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=file)) if zipped else file
+        yield
     except (EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error):
-        raise InputError(f"{path}: the archive is truncated or damaged; fetch it again") from None
+        raise InputError(f"{name}: the archive is truncated or damaged; fetch it again") from None
+    except RuntimeError as error:  # a password, or a compression that Python lacks
+        raise InputError(f"{name}: cannot be unpacked ({error}); unzip it yourself") from None
 
 
-def decode(file: IO[bytes], name: str, limit: int) -> str:
-    data = bytearray()
-    while block := file.read(2**20):
-        data += block
-        if len(data) > limit:
-            raise InputError(f"{name}: larger than the limit of {limit:,} bytes")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{name}: line {line}: not UTF-8 text; save it as UTF-8") from None
+def members_of(archive: zipfile.ZipFile) -> list[str]:
+    """Its files, without those that macOS adds."""
+    names = [name for name in archive.namelist() if not name.endswith(("/", ".DS_Store"))]
+    return [name for name in names if "__MACOSX" not in name]
 
 
-def json_values(path: Path, unique_keys: bool = False) -> Iterator[tuple[int, Any]]:
-    """Each top-level value with its line number: one for JSON, many for JSON Lines."""
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
-    with open_bytes(path) as file:
-        text = decode(file, str(path), MAX_FILE_BYTES)
-    first = _VISIBLE.search(text)
-    if not first:
-        raise InputError(f"{path}: the file is empty")
-    if first[0] == "<":
-        raise InputError(f"{path}: line 1: this is an HTML page, not data; fetch the file again")
-
-    decoder = json.JSONDecoder(strict=False, object_pairs_hook=_unique if unique_keys else None)
-    line, start, end = 1, 0, 0
-    while found := _VISIBLE.search(text, end):
-        line += text.count("\n", start, found.start())
-        start = found.start()
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except json.JSONDecodeError as error:
-            where = f"line {error.lineno}, column {error.colno}"
-            raise InputError(f"{path}: {where}: not valid JSON ({error.msg})") from None
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}: line {line}: {error}") from None
-        yield line, value
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    record = dict(pairs)
-    if len(record) < len(pairs):
-        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
-        raise ValueError(f"duplicate key {key!r}")
-    return record
+def check_unpacked_size(archive: zipfile.ZipFile, name: str, limit: int) -> None:
+    """zipfile gives no more of a member than its stated size, so that can be trusted."""
+    if sum(member.file_size for member in archive.infolist()) > limit:
+        raise InputError(f"{name}: unpacks to more than the limit of {limit:,} bytes")
 
 
 def digest(path: Path, algorithm: str = "sha256") -> str:

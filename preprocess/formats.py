@@ -1,244 +1,214 @@
-"""Question files to passages. The layout is told from each record's own keys."""
+"""The layouts of question files. Each is one function, and one line of `_LAYOUTS`."""
 
-import logging
 import re
-from collections import Counter
-from dataclasses import replace
-from itertools import zip_longest
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from preprocess.collector import Collector
+from preprocess.columns import Columns, question_columns
+from preprocess.containers import read_records
 from preprocess.errors import InputError, within
-from preprocess.files import json_values
-from preprocess.records import (
-    MAX_QUESTION_CHARS,
-    Mark,
-    Passage,
-    Question,
-    check_passage,
-    is_blank,
-    questions_of,
-    trimmed,
+from preprocess.fields import (
+    flag_field,
+    list_field,
+    listed,
+    marks,
+    offset,
+    optional_text,
+    text_field,
+    unquoted,
 )
+from preprocess.records import Mark, Passage, Question
 
-log = logging.getLogger(__name__)
-
-_KINDS = {str: "text", list: "a list", bool: "true or false"}
-
-
-def read_passages(path: Path) -> list[Passage]:
-    """Read SQuAD, MRQA, Hugging Face or BioASQ records, keeping the questions in file order."""
-    reader = _FileReader()
-    for line, value in json_values(path):
-        with within(f"{path}: line {line}"):
-            if isinstance(value, list):
-                for number, record in enumerate(value, 1):
-                    with within(f"record {number}"):
-                        reader.read(record)
-            else:
-                reader.read(value)
-
-    if reader.other_types:
-        counts = ", ".join(f"{count} {kind}" for kind, count in reader.other_types.items())
-        log.warning("%s: left out BioASQ questions that are not factoid: %s", path, counts)
-    if not reader.passages:
-        raise InputError(f"{path}: holds no questions to answer")
-    _settle_empty_answers(path, reader.passages, reader.empty_answers)
-    _report(
-        path, reader.too_long, f"a question over the limit of {MAX_QUESTION_CHARS:,} characters"
-    )
-    _report(path, _blanks(reader.passages, set(reader.too_long)), "an empty question or passage")
-    return reader.passages
+Record = dict[str, Any]
 
 
-def field(record: Any, key: str, kind: type, required: bool = True) -> Any:
+def read_passages(
+    path: Path, columns: Columns | None = None, keep_unasked: bool = False
+) -> list[Passage]:
+    """The questions in file order. `keep_unasked` keeps the paragraphs that have none too."""
+    out = Collector(columns or question_columns())
+    for place, value in read_records(path, out.columns):
+        with within(place):
+            _each(value, "record", _any_layout, out) if isinstance(value, list) else _any_layout(
+                value, out
+            )
+    return out.finish(path, keep_unasked)
+
+
+def _any_layout(record: Any, out: Collector) -> None:
     if not isinstance(record, dict):
-        raise InputError(f"expected an object with the field {key!r}")
-    value = record.get(key)
-    if value is None:
-        if required:
-            raise InputError(f"missing field {key!r}")
-        return None
-    if kind is str and type(value) in (int, float):  # labelling tools write ids and years bare
-        return str(value)
-    if not isinstance(value, kind):
-        raise InputError(f"field {key!r} should be {_KINDS[kind]}")
-    return value
+        raise InputError("expected a JSON object")
+    for fits, read in _LAYOUTS:
+        if fits(record, out.columns.find(tuple(record))):
+            return read(record, out)
+    raise InputError(
+        f"missing field: expected 'data', 'qas', 'question' or 'questions' among "
+        f"{list(record)!r:.200}; see --columns"
+    )
 
 
-def record_id(record: Any) -> str:
-    name = field(record, "qid", str, required=False) or field(record, "id", str)
-    bare = isinstance(record.get("qid", record.get("id")), float)  # a spreadsheet's 12.0 is 12
-    return name.removesuffix(".0") if bare else name
+def _each(
+    records: list[Any], kind: str, read: Callable[[Any, Collector], None], out: Collector
+) -> None:
+    for number, record in enumerate(records, 1):
+        with within(f"{kind} {number}"):
+            read(record, out)
 
 
-class _FileReader:
-    def __init__(self) -> None:
-        self.passages: list[Passage] = []
-        self.ids: set[str] = set()
-        self.other_types: Counter[str] = Counter()
-        self.empty_answers: set[str] = set()
-        self.too_long: list[str] = []
-
-    def read(self, record: Any) -> None:
-        if not isinstance(record, dict):
-            raise InputError("expected a JSON object")
-        if "qas" in record:
-            self.paragraph(record, field(record, "title", str, required=False))
-        elif "question" in record:
-            self.flat(record)
-        elif "paragraphs" in record:
-            self.article(record)
-        elif "data" in record:
-            for number, article in enumerate(field(record, "data", list), 1):
-                with within(f"article {number}"):
-                    flat = isinstance(article, dict) and "question" in article
-                    self.flat(article) if flat else self.article(article)
-        elif "questions" in record:
-            for number, question in enumerate(field(record, "questions", list), 1):
-                with within(f"question {number}"):
-                    self.bioasq(question)
-        elif "header" not in record:
-            raise InputError("missing field: expected 'data', 'qas', 'question' or 'questions'")
-
-    def article(self, record: Any) -> None:
-        for number, paragraph in enumerate(field(record, "paragraphs", list), 1):
-            with within(f"paragraph {number}"):
-                self.paragraph(paragraph, field(record, "title", str, required=False))
-
-    def paragraph(self, record: Any, title: str | None) -> None:
-        context = field(record, "context", str)
-        for number, entry in enumerate(field(record, "qas", list), 1):
-            with within(f"question {number}"):
-                self.add(context, title, _question(entry, context))
-
-    def flat(self, record: dict[str, Any]) -> None:
-        context = field(record, "context", str)
-        question = _question(record, context)
-        unflagged = record.get("is_impossible") is None
-        if question.answers is None and record.get("answers") is not None and unflagged:
-            self.empty_answers.add(question.id)
-        self.add(context, field(record, "title", str, required=False), question)
-
-    def bioasq(self, record: Any) -> None:
-        kind = field(record, "type", str).strip().lower()
-        if kind != "factoid":
-            self.other_types[kind] += 1
-            return
-        snippets = []
-        for number, snippet in enumerate(field(record, "snippets", list), 1):
-            with within(f"snippet {number}"):
-                snippets.append(field(snippet, "text", str))
-        synonyms = [
-            text for entry in _listed(record.get("exact_answer")) for text in _listed(entry)
-        ]
-        marks = _marks(synonyms)
-        answers = tuple(mark.text for mark in marks) or None
-        # A file without ids is numbered from 1.
-        position = len(self.ids) + self.other_types.total() + 1
-        name = field(record, "id", str, required=False) or str(position)
-        self.add(
-            " ".join(snippets), None, Question(name, field(record, "body", str), answers, marks)
-        )
-
-    def add(self, context: str, title: str | None, question: Question) -> None:
-        if question.id in self.ids:
-            raise InputError(f"duplicate id {question.id!r}")
-        self.ids.add(question.id)
-        text = trimmed(question.text)
-        if len(text) > MAX_QUESTION_CHARS:  # it then fares as an empty question does
-            self.too_long.append(question.id)
-            text = ""
-        if not self.passages or self.passages[-1].text != context:
-            check_passage(context)
-            self.passages.append(Passage(context, title=title or ""))
-        self.passages[-1].questions.append(replace(question, text=text))
+def _squad(record: Record, out: Collector) -> None:
+    _each(list_field(record, "data"), "article", _any_layout, out)
 
 
-def _question(record: Any, context: str) -> Question:
-    name, text = record_id(record), field(record, "question", str)
-    if field(record, "is_impossible", bool, required=False):
+def _article(record: Record, out: Collector) -> None:
+    out.begin_article(optional_text(record, "title"))
+    _each(list_field(record, "paragraphs"), "paragraph", _questions_on_paragraph, out)
+
+
+def _paragraph(record: Record, out: Collector) -> None:
+    """MRQA's line, and CMRC's own record."""
+    out.titled(optional_text(record, "title"))
+    _questions_on_paragraph(record, out)
+
+
+def _questions_on_paragraph(record: Any, out: Collector) -> None:
+    fields = out.by_role(record)
+    context, document = text_field(fields, "context"), optional_text(fields, "document_id")
+    out.begin_passage(context)
+    for number, entry in enumerate(list_field(record, "qas"), 1):
+        with within(f"question {number}"):
+            detected = listed(entry.get("detected_answers")) if isinstance(entry, dict) else []
+            spans = tuple(_detected(each, context) for each in detected)
+            out.add(context, _question(out.by_role(entry), context, spans), document)
+
+
+def _flat(record: Record, out: Collector) -> None:
+    """A question with its passage: a table's row, or a record of Hugging Face's."""
+    fields = out.by_role(record)
+    context = text_field(fields, "context")
+    question = _question(fields, context)
+    # Such records seldom have `is_impossible`, so an empty list may mean either.
+    empty = question.answers is None and isinstance(
+        unquoted(fields.get("answers"), context), list | dict
+    )
+    out.titled(optional_text(fields, "title"))
+    out.add(
+        context,
+        question,
+        optional_text(fields, "document_id"),
+        empty and flag_field(fields, "is_impossible") is None,
+    )
+
+
+def _label_studio(task: Record, out: Collector) -> None:
+    done = [
+        each
+        for each in listed(task.get("annotations", task.get("completions")))
+        if isinstance(each, dict) and not each.get("was_cancelled")
+    ]
+    values = [
+        result.get("value")
+        for each in done
+        for result in listed(each.get("result"))
+        if isinstance(result, dict)
+    ]
+    record = {"id": task.get("id")} | task["data"]
+    if answers := [value for value in values if isinstance(value, dict) and "text" in value]:
+        record["answers"] = answers
+    _flat(record, out)
+
+
+def _pandas_columns(table: Record, out: Collector) -> None:
+    """{column: {row: value}}, which `to_json` writes by default, or {column: [values]}."""
+    rows: dict[Any, Record] = {}
+    for name, column in table.items():
+        for row, value in column.items() if isinstance(column, dict) else enumerate(column):
+            rows.setdefault(row, {})[name] = value
+    _each(list(rows.values()), "row", _flat, out)
+
+
+def _pandas_split(table: Record, out: Collector) -> None:
+    names = list(map(str, list_field(table, "columns")))
+    rows = [dict(zip(names, listed(row), strict=False)) for row in list_field(table, "data")]
+    _each(rows, "row", _flat, out)
+
+
+def _pandas_index(table: Record, out: Collector) -> None:
+    _each(list(table.values()), "row", _flat, out)
+
+
+def _bioasq(record: Record, out: Collector) -> None:
+    _each(list_field(record, "questions"), "question", _bioasq_question, out)
+
+
+def _bioasq_question(record: Any, out: Collector) -> None:
+    kind = text_field(record, "type").strip().lower()
+    if kind != "factoid":
+        return out.leave_out(kind)
+    snippets = []
+    for number, snippet in enumerate(list_field(record, "snippets"), 1):
+        with within(f"snippet {number}"):
+            snippets.append(text_field(snippet, "text"))
+    fields: Record = {
+        "id": optional_text(record, "id") or out.count + 1,
+        "question": text_field(record, "body"),
+    }
+    fields["answers"] = [
+        text for entry in listed(record.get("exact_answer")) for text in listed(entry)
+    ]
+    out.titled(None)
+    out.add(" ".join(snippets), _question(fields, " ".join(snippets)))
+
+
+def _all_are(kinds: Any, record: Record) -> bool:
+    return bool(record) and all(isinstance(value, kinds) for value in record.values())
+
+
+# A record's layout is the first whose test it passes. A test also gets the roles of its keys.
+_LAYOUTS: list[
+    tuple[Callable[[Record, dict[str, str]], bool], Callable[[Record, Collector], None]]
+] = [
+    (lambda record, _: "qas" in record, _paragraph),
+    (lambda record, roles: "question" in roles and _all_are(dict | list, record), _pandas_columns),
+    (lambda _, roles: "question" in roles, _flat),
+    (lambda record, _: "paragraphs" in record, _article),
+    (lambda record, _: "columns" in record and "data" in record, _pandas_split),
+    (
+        lambda record, _: (
+            isinstance(record.get("data"), dict)
+            and not record["data"].keys() & {"paragraphs", "qas"}
+        ),
+        _label_studio,
+    ),
+    (lambda record, _: "data" in record, _squad),
+    (lambda record, _: "questions" in record, _bioasq),
+    (lambda record, _: "header" in record, lambda _record, _out: None),  # MRQA's first line
+    (lambda record, _: _all_are(dict, record), _pandas_index),
+]
+
+
+def _question(fields: Record, context: str, detected: tuple[Mark, ...] = ()) -> Question:
+    name, text = (optional_text(fields, "id") or "").strip(), text_field(fields, "question")
+    if flag_field(fields, "is_impossible"):
         return Question(name, text, answers=())
-    if "answers" not in record and "answer" in record:
-        raise InputError("found the field 'answer'; gold answers belong in 'answers'")
-    marks = _marks(record.get("answers"))
-    answers = tuple(mark.text for mark in marks) or None
-    detected = field(record, "detected_answers", list, required=False) or []
-    return Question(name, text, answers, (*(_detected(d, context) for d in detected), *marks))
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
-
-
-def _marks(answers: Any) -> tuple[Mark, ...]:
-    """Answers come as strings (MRQA), objects (SQuAD) or one object of columns (Hugging Face)."""
-    marks = []
-    for answer in _listed(answers):
-        if not isinstance(answer, dict):
-            answer = {"text": answer}
-        if "text" not in answer:
-            raise InputError("an answer is missing the field 'text'")
-        texts, starts = _listed(answer["text"]), _listed(answer.get("answer_start"))
-        for text, start in zip_longest(texts, starts[: len(texts)]):
-            marks.append(Mark(field({"text": text}, "text", str), _offset(start)))
-    return tuple(mark for mark in marks if not is_blank(mark.text))
-
-
-def _offset(value: Any) -> int | None:
-    if type(value) is int and value >= 0:
-        return value
-    if value is None or str(value) in ("", "nan"):  # pandas writes a gap as NaN
-        return None
-    if not re.fullmatch(r"-?\d{1,18}(\.0*)?", str(value).strip()):
-        raise InputError(f"an answer's offset should be a whole number, not {value!r:.40}")
-    offset = int(float(value))
-    return offset if offset >= 0 else None
+    answers = unquoted(fields.get("answers"), context)
+    if "answer_start" in fields and not any(isinstance(each, dict) for each in listed(answers)):
+        answers = {"text": answers, "answer_start": fields["answer_start"]}
+    found = marks(answers, context)
+    return Question(name, text, tuple(mark.text for mark in found) or None, (*detected, *found))
 
 
 def _detected(record: Any, context: str) -> Mark:
     """MRQA's span is inclusive, and may differ from its text in case, articles or punctuation."""
-    text = field(record, "text", str)
-    spans = field(record, "char_spans", list, required=False)
+    text, spans = text_field(record, "text"), listed(record.get("char_spans"))
     if not spans:
         return Mark(text)
     if not isinstance(spans[0], list) or len(spans[0]) != 2:
         raise InputError("field 'char_spans' should hold [first, last] pairs")
-    first, last = map(_offset, spans[0])
+    first, last = map(offset, spans[0])
     found = "" if first is None or last is None else context[first : last + 1]
     if found == text:
         return Mark(text, first)
     found_core, text_core = (re.sub(r"\b(a|an|the)\b|\W", "", s.lower()) for s in (found, text))
     return Mark(found if found_core and found_core == text_core else text, first)
-
-
-def _settle_empty_answers(path: Path, passages: list[Passage], empty: set[str]) -> None:
-    """Flat records have no `is_impossible`: among labelled questions, empty means unanswerable."""
-    if not empty or not any(question.answers for question in questions_of(passages)):
-        return
-    log.warning(
-        "%s: %d questions have empty 'answers', read as unanswerable as in SQuAD 2.0 "
-        "(to leave a question unscored, make its 'answers' null)",
-        path,
-        len(empty),
-    )
-    for passage in passages:
-        passage.questions = [
-            replace(question, answers=()) if question.id in empty else question
-            for question in passage.questions
-        ]
-
-
-def _blanks(passages: list[Passage], emptied: set[str]) -> list[str]:
-    return [
-        question.id
-        for passage in passages
-        for question in passage.questions
-        if question.id not in emptied and (is_blank(passage.text) or is_blank(question.text))
-    ]
-
-
-def _report(path: Path, ids: list[str], fault: str) -> None:
-    if ids:
-        shown = ", ".join(ids[:5]) + (", ..." if len(ids) > 5 else "")
-        log.warning("%s: %d with %s, which cannot be answered: %s", path, len(ids), fault, shown)

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from preprocess.alignment import is_exact, locate
+from preprocess.columns import Columns
 from preprocess.corpus import Corpus
 from preprocess.entities import find_entities, load_recogniser, span_type
 from preprocess.errors import InputError
@@ -17,7 +19,7 @@ from preprocess.folder import UNANSWERABLE, UNUSABLE, Prepared, save_prepared
 from preprocess.formats import read_passages
 from preprocess.records import Passage, questions_of, texts_of
 from preprocess.teacher import Teacher
-from preprocess.tokens import is_exact, locate, token_span
+from preprocess.tokens import token_span
 from preprocess.vectors import load_vectors
 from preprocess.vocabulary import Vocabulary
 
@@ -32,6 +34,7 @@ class Alignment:
     """How the training answers fared."""
 
     repaired: int = 0
+    too_long: int = 0
     taught: int = 0  # had no gold answer, and took the teacher's
     unusable: Counter[str] = field(default_factory=Counter)  # by reason
     answers: list[tuple[str, tuple[str, ...]]] = field(default_factory=list)  # (aligned, gold)
@@ -47,23 +50,31 @@ def prepare(
     language: str = "en",
     ner_model: str | None = None,
     teacher: Teacher | None = None,
+    columns: Columns | None = None,
+    max_answer_tokens: int = 30,
 ) -> tuple[Prepared, Alignment]:
     """`ner_model` names a spaCy pipeline, and has the answers labelled with their types."""
     recogniser = load_recogniser(ner_model, language) if ner_model else None
     sources = [Fingerprint.of(path) for path in [*train_files, *filter(None, [dev_file])]]
-    passages = [passage for path in train_files for passage in read_passages(path)]
+    passages = [passage for path in train_files for passage in read_passages(path, columns)]
     names = ", ".join(map(str, train_files))
-    train, dev = (passages, read_passages(dev_file)) if dev_file else hold_out(passages)
+    train, dev = (passages, read_passages(dev_file, columns)) if dev_file else hold_out(passages)
     if not train:
         raise InputError(f"{names}: too few passages to hold some out; name a --dev file")
+    if dev_file and (shared := len(_asked(train) & _asked(dev))):
+        log.warning(
+            "%d questions are in both --train and --dev, so validation will flatter", shared
+        )
     vectors, vector_file = load_vectors(vector_source)
     sources += filter(None, [vector_file])
 
     train_corpus, dev_corpus = (Corpus.of(part, language, progress=True) for part in (train, dev))
-    spans, alignment = align(train, train_corpus)
+    spans, alignment = align(train, train_corpus, max_answer_tokens)
     dev_answers = [None if q.answers is None else list(q.answers) for q in questions_of(dev)]
     origin = [source.sha256 for source in sources], len(train_files), vectors.table.shape
     identity = _hash(repr((origin, alphabet, max_chars, language, ner_model)))
+    if columns and columns.chosen:
+        identity = _hash(identity + repr(columns.chosen))
     logits = None
     if teacher:
         identity = _hash(identity + teacher.identity)
@@ -98,6 +109,10 @@ def prepare(
     return prepared, alignment
 
 
+def _asked(passages: list[Passage]) -> set[tuple[str, str]]:
+    return {(passage.text, question.text) for passage in passages for question in passage.questions}
+
+
 def hold_out(passages: list[Passage]) -> tuple[list[Passage], list[Passage]]:
     """Split off whole articles, or passages where there are no titles, whatever their order."""
     titled = len({passage.title for passage in passages}) > 1
@@ -123,7 +138,9 @@ def hold_out(passages: list[Passage]) -> tuple[list[Passage], list[Passage]]:
     )
 
 
-def align(passages: list[Passage], corpus: Corpus) -> tuple[np.ndarray, Alignment]:
+def align(
+    passages: list[Passage], corpus: Corpus, max_answer_tokens: int
+) -> tuple[np.ndarray, Alignment]:
     """Each question's gold tokens, from the first of its answers that is in the passage."""
     spans = np.full((len(corpus.questions), 2), UNUSABLE, np.int32)
     report = Alignment()
@@ -142,6 +159,8 @@ def align(passages: list[Passage], corpus: Corpus) -> tuple[np.ndarray, Alignmen
                 if start < end:
                     spans[row] = start, end
                     report.repaired += not is_exact(text, mark)
+                    report.too_long += end - start > max_answer_tokens
+                    end = min(end, start + max_answer_tokens)  # the most that a reader could give
                     aligned = text[offsets[start, 0] : offsets[end - 1, 1]]
                     report.answers.append((aligned, question.answers))
                     break

@@ -34,6 +34,7 @@ class Passage:
     text: str
     questions: list[Question] = field(default_factory=list)
     title: str = ""
+    article: int = 0  # its number in the file, where the layout has articles
 
 
 def questions_of(passages: list[Passage]) -> list[Question]:

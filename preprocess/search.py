@@ -7,7 +7,7 @@ import numpy as np
 
 class Index:
     def __init__(self, passages: Iterable[Sequence[Hashable]]) -> None:
-        from bm25s import BM25  # type: ignore[import-untyped]
+        from bm25s import BM25
 
         self.term_id: dict[Hashable, int] = {}
         rows = [

@@ -1,18 +1,23 @@
 """Names of data sets and vectors, and where their publishers keep them."""
 
-from collections.abc import Callable
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from filelock import FileLock
+
 from preprocess.errors import InputError
-from preprocess.files import digest
-from preprocess.formats import read_passages
+from preprocess.files import archive_faults, digest, replace_file
 
 DATA_DIR = Path("data")
 PREPARED_DIR = DATA_DIR / "prepared"
 DEFAULT_VECTORS = "glove.6B.100d"
 DEFAULT_NER_MODEL = "en_core_web_lg"
 SAMPLE_DIR = Path(__file__).parent / "sample"
+
+
+class DownloadError(InputError):
+    """Each command adds its own way to do without the file."""
 
 
 @dataclass(frozen=True)
@@ -82,25 +87,55 @@ def data_path(source: str, split: str) -> Path:
     if source in DATA_SETS:
         if split not in DATA_SETS[source]:
             raise InputError(f"{source} is a test set and has no training file")
-        return fetch(DATA_SETS[source][split], check=read_passages)
+        return fetch(DATA_SETS[source][split])
     if not Path(source).exists():
         names = ", ".join([*DATA_SETS, "sample"])
         raise InputError(f"{source}: no such file, and not one of the names {names}")
     return Path(source)
 
 
-def fetch(remote: Remote, check: Callable[[Path], object]) -> Path:
-    """Download into data/ once. The file is kept only if `check` raises no InputError."""
+def fetch(remote: Remote) -> Path:
+    """Download into data/ once. A fault in the publisher's own content is left to its reader."""
     target = DATA_DIR / remote.filename
     if target.exists():
         return target
+    from preprocess.download import TransferError, download  # requests is slow to import
 
-    from preprocess.download import download  # urllib is slow to import, and seldom needed
-
-    def verify(path: Path) -> None:
-        if remote.md5 and digest(path, "md5") != remote.md5:
-            raise InputError("its checksum is not the publisher's")
-        check(path)
-
-    download(remote.url, target, verify)
+    partial, rejected = (DATA_DIR / f"{remote.filename}.{kind}" for kind in ("partial", "rejected"))
+    by_hand = f"fetch it yourself and save it as {target}"
+    DATA_DIR.mkdir(exist_ok=True)
+    with FileLock(DATA_DIR / ".download.lock"):
+        if target.exists():  # another command has just fetched it
+            return target
+        try:
+            download(remote.url, partial)
+        except TransferError as error:
+            again = "Run the command again to resume, or" if partial.exists() else "Try later, or"
+            raise DownloadError(
+                f"could not download {remote.url} ({error}). {again} {by_hand}"
+            ) from None
+        if fault := _not_the_publishers(partial, remote):
+            replace_file(partial, rejected)
+            raise DownloadError(
+                f"{remote.url} gave {fault}, kept as {rejected}. Try again, or {by_hand}"
+            )
+        replace_file(partial, target)
+        rejected.unlink(missing_ok=True)
     return target
+
+
+def _not_the_publishers(path: Path, remote: Remote) -> str | None:
+    with path.open("rb") as file:
+        start = file.read(1000).lstrip()
+    if not start or start.startswith(b"<"):
+        return "a web page, such as a network's sign-in page" if start else "an empty file"
+    if remote.md5 and digest(path, "md5") != remote.md5:
+        return "a file whose checksum is not the publisher's"
+    if remote.filename.endswith(".zip"):
+        try:
+            with archive_faults(str(path)), zipfile.ZipFile(path) as archive:
+                if archive.testzip():
+                    raise zipfile.BadZipFile
+        except InputError:
+            return "a damaged archive"
+    return None

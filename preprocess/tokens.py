@@ -1,30 +1,32 @@
-"""spaCy tokens with character offsets, and gold answers aligned to them."""
+"""spaCy tokens with character offsets."""
 
 import re
+import sys
 import unicodedata
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from preprocess.errors import InputError
-from preprocess.records import VISIBLE, Mark
+from preprocess.records import VISIBLE
 
 # spaCy takes quadratic time on a long run without spaces, so such a run is cut.
 _CHUNK = re.compile(VISIBLE + "{1,100}")
 # A word that goes on after a hyphen at a line's end, as in a PDF, and a soft hyphen.
 _LINE_BREAK = r"(?<=[^\W\d_]{2})[-\u00ad\u2010][ \t]{0,4}\r?\n[ \t]{0,8}(?=[a-zà-ÿ])"
-_BREAK = re.compile(rf"{_LINE_BREAK}|\u00ad")
+WORD_BREAK = re.compile(rf"{_LINE_BREAK}|\u00ad")
 _BROKEN_CHUNK = re.compile(f"(?:{_LINE_BREAK}|{VISIBLE}){{1,100}}")
 _CACHED_CHARS = 24  # longer chunks seldom come twice
 # Answers often end at marks that spaCy leaves inside a token: "1914–18", "ended.[note 2]".
 _INFIXES = [r"[–—/\[\]()\";]", r"\.(?=\[)", r"(?<=\w)-(?=\w)"]
-_SPACED = r"[^\W\u3400-\u9fff]"  # a letter or digit, unless Chinese, where words touch
 # One character for one, so that offsets hold. JSON can carry lone surrogates, which spaCy cannot.
 _PLAIN = str.maketrans("‘’“”", "''\"\"") | dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)
 _LOWER = {ord(char): char.lower() for char in map(chr, range(0x250)) if len(char.lower()) == 1}
 MAX_STRINGS = 30_000
+BY_CHARACTER = "/characters"  # after a language's code: one token for each character
 
 
 @dataclass(frozen=True)
@@ -38,16 +40,43 @@ def plain(text: str) -> str:
     return text.translate(_PLAIN)
 
 
+def import_spacy_without_torch() -> None:
+    """spaCy loads torch if it can, which takes seconds. Only transformer pipelines need it."""
+    if "torch" not in sys.modules and "spacy" not in sys.modules:
+        sys.modules["torch"] = None  # type: ignore[assignment]
+        try:
+            import_module("spacy")
+        finally:
+            del sys.modules["torch"]
+
+
 @cache
 def spacy_tokenizer(language: str) -> Any:
     import spacy  # here, so that training never loads it
 
     if language == "en":
         return _english()
+    if language.endswith(BY_CHARACTER):
+        return spacy.blank("zh").tokenizer
+    if language == "tr":
+        return _turkish()
     try:
         return spacy.blank(language).tokenizer  # for Chinese, one token for each character
     except (ImportError, AttributeError) as error:
         raise InputError(f"spaCy cannot tokenise the language {language!r}: {error}") from None
+
+
+def _turkish() -> Any:
+    """A name's or number's suffix follows an apostrophe, and answers leave it out."""
+    import spacy
+
+    tokenizer: Any = spacy.blank("tr").tokenizer
+    rules: Any = spacy.util.get_lang_class("tr").Defaults
+    tokenizer.token_match = None  # it keeps such words whole
+    tokenizer.infix_finditer = spacy.util.compile_infix_regex(
+        [*rules.infixes, r"(?<=\w)'(?=\w)"]
+    ).finditer
+    return tokenizer
 
 
 def _english() -> Any:
@@ -68,8 +97,8 @@ def _english() -> Any:
 
 
 def _split(chunk: str, language: str) -> tuple[tuple[str, int, int], ...]:
-    if _BREAK.search(chunk) and (joined := _BREAK.sub("", chunk)):
-        dropped = {place for gap in _BREAK.finditer(chunk) for place in range(*gap.span())}
+    if WORD_BREAK.search(chunk) and (joined := WORD_BREAK.sub("", chunk)):
+        dropped = {place for gap in WORD_BREAK.finditer(chunk) for place in range(*gap.span())}
         places = [place for place in range(len(chunk)) if place not in dropped]
         return tuple((w, places[a], places[b - 1] + 1) for w, a, b in _split(joined, language))
     tokenizer = spacy_tokenizer(language)
@@ -105,22 +134,3 @@ def token_span(offsets: np.ndarray, start: int, end: int) -> tuple[int, int]:
     """The tokens that overlap characters [start, end), half-open too."""
     first = np.searchsorted(offsets[:, 1], start, side="right")
     return int(first), int(np.searchsorted(offsets[:, 0], end, side="left"))
-
-
-def is_exact(passage: str, mark: Mark) -> bool:
-    return mark.start is not None and passage.startswith(mark.text, mark.start)
-
-
-def locate(passage: str, mark: Mark) -> tuple[int, int] | None:
-    """The characters of a gold answer: where the file says, or else the nearest occurrence."""
-    if mark.start is not None and is_exact(passage, mark):
-        return mark.start, mark.start + len(mark.text)
-    text = r"\s+".join(map(re.escape, mark.text.split()))
-    patterns = [text, f"(?i){text}"]
-    if mark.start is None:  # with nothing to be near, do not find "one" in "money"
-        whole = rf"(?<!{_SPACED}){text}(?!{_SPACED})"
-        patterns = [whole, f"(?i){whole}", *patterns]
-    for pattern in patterns:
-        if spans := [match.span() for match in re.finditer(pattern, passage)]:
-            return min(spans, key=lambda span: abs(span[0] - (mark.start or 0)))
-    return None

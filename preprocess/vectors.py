@@ -1,24 +1,22 @@
 """Pretrained word vectors, from GloVe, a text file or archive, or a spaCy pipeline."""
 
 import hashlib
-import io
-import json
 import logging
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from importlib.util import find_spec
-from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
 import numpy as np
+import ujson
 
 from preprocess import sources
 from preprocess.errors import InputError
-from preprocess.files import Fingerprint, atomic, open_bytes, write_text
-from preprocess.progress import progress_bar
+from preprocess.files import Fingerprint, atomic, members_of, open_bytes, write_text
+from preprocess.vector_files import parse_vectors
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +42,7 @@ def load_vectors(source: str) -> tuple[Vectors, Fingerprint | None]:
         unzipped = sources.DATA_DIR / f"{source}.txt"
         if unzipped.exists():
             return _cached(unzipped, source)
-        return _cached(sources.fetch(sources.GLOVE[source], check=_check_zip), source)
+        return _cached(sources.fetch(sources.GLOVE[source]), source)
     if Path(source).is_file():
         return _cached(Path(source), sources.DEFAULT_VECTORS)
     if source.isidentifier() and find_spec(source):
@@ -55,30 +53,24 @@ def load_vectors(source: str) -> tuple[Vectors, Fingerprint | None]:
     )
 
 
-def _check_zip(path: Path) -> None:
-    with open_bytes(path) as file, zipfile.ZipFile(file) as archive:
-        if archive.testzip():
-            raise zipfile.BadZipFile
-
-
 def _cached(path: Path, name: str) -> tuple[Vectors, Fingerprint]:
     """Parse the text once; afterwards map the binary copy."""
     key = hashlib.sha256(bytes(path.resolve()) + name.encode()).hexdigest()[:12]
     index = sources.DATA_DIR / "vectors" / f"{key}.json"
     table = index.with_suffix(".npy")
     if index.exists() and table.exists():
-        saved = json.loads(index.read_bytes())
+        saved = ujson.loads(index.read_bytes())
         source = Fingerprint(**saved["source"])
         if not source.changed():
             return Vectors(saved["words"], np.load(table, mmap_mode="r")), source
 
     source = Fingerprint.of(path)
     with _open_vectors(path, name) as file:
-        vectors = _by_lower_case(*_parse(file, path))
+        vectors = _by_lower_case(*parse_vectors(file, path))
     index.unlink(missing_ok=True)
     with atomic(table) as file:
         np.save(file, vectors.table)
-    write_text(index, json.dumps({"source": asdict(source), "words": vectors.words}))
+    write_text(index, ujson.dumps({"source": asdict(source), "words": vectors.words}))
     return vectors, source
 
 
@@ -89,75 +81,12 @@ def _open_vectors(path: Path, name: str) -> Iterator[IO[bytes]]:
             yield file
             return
         with zipfile.ZipFile(file) as archive:
-            members = [m for m in archive.namelist() if not (m.endswith("/") or "__MACOSX" in m)]
+            members = members_of(archive)
             chosen = [m for m in members if Path(m).stem == name] or members
             if len(chosen) != 1:
                 raise InputError(f"{path}: holds {len(chosen)} files; unzip it and name one")
             log.info("%s: reading %s", path, chosen[0])
             yield archive.open(chosen[0])
-
-
-def _lines(file: IO[bytes], path: Path) -> Iterator[tuple[int, str]]:
-    number = 0
-    with io.TextIOWrapper(file, encoding="utf-8-sig") as text:
-        try:
-            for number, line in enumerate(progress_bar(text, "reading vectors"), 1):
-                if line := line.replace("\t", " ").strip(" \n"):
-                    yield number, line
-        except UnicodeDecodeError:
-            raise InputError(f"{path}: after line {number}: not UTF-8; save it as UTF-8") from None
-
-
-def _is_number(text: str) -> bool:
-    try:
-        float(text)
-    except ValueError:
-        return False
-    return True
-
-
-def _fields(line: str) -> list[str]:
-    return list(filter(None, line.split(" ")))  # not split(): a no-break space can be a word
-
-
-def _width(line: str) -> int:
-    """How many numbers end the line, after a word of at least one field."""
-    numeric = [False, *map(_is_number, _fields(line)[1:])]
-    return numeric[::-1].index(False)
-
-
-def _parse(file: IO[bytes], path: Path) -> tuple[list[str], np.ndarray]:
-    lines = _lines(file, path)
-    head = list(islice(lines, 2))
-    if not head:
-        raise InputError(f"{path}: the file is empty")
-    count, first = None, _fields(head[0][1])
-    if len(first) == 2 and all(map(str.isdecimal, first)):  # word2vec's header
-        count, width = map(int, first)
-        del head[0]
-    else:
-        width = _width(head[0][1])
-    if not width or not head:
-        raise InputError(f"{path}: line 1: expected a word and its numbers, with spaces between")
-
-    words, rows = [], []
-    for number, line in chain(head, lines):
-        fields = _fields(line)
-        try:
-            # A word may hold spaces, but a number at its end is a column too many.
-            if len(fields) != width + 1 and _width(line) != width:
-                raise ValueError
-            row = np.array(fields[-width:], np.float32)
-        except ValueError:
-            found = f"expected a word and {width} numbers, found {_width(line)}"
-            raise InputError(f"{path}: line {number}: {found}") from None
-        if not np.abs(row).max() <= np.finfo(np.float16).max:
-            raise InputError(f"{path}: line {number}: a number is too large or not finite")
-        words.append(" ".join(fields[:-width]))
-        rows.append(row.astype(np.float16))
-    if count not in (None, len(words)):
-        raise InputError(f"{path}: line 1: promises {count:,} words, but {len(words):,} follow")
-    return words, np.stack(rows)
 
 
 def _from_spacy(name: str) -> Vectors:

@@ -5,7 +5,7 @@ import string
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -83,7 +83,7 @@ class Vocabulary:
     def lexicon(self, words: list[str]) -> Lexicon:
         """Describe distinct words. The first is "", which pads."""
         lower = [word.lower() for word in words]
-        stems = [_SUFFIX.sub("", word)[:6] for word in lower]
+        stems = [stem(word) for word in lower]
         word_ids = np.array([self.word_id.get(word, UNKNOWN) for word in lower], np.int32)
         word_ids[0] = PADDING
 
@@ -100,6 +100,12 @@ class Vocabulary:
             forms=np.array([_numbered(form) for form in (words, lower, stems)], np.int32).T,
             shapes=np.array([_shape(word) for word in words]),
         )
+
+
+@lru_cache(maxsize=2**16)
+def stem(word: str) -> str:
+    """Crude, but it makes "builds" and "building" equal. `word` is in lower case."""
+    return _SUFFIX.sub("", word)[:6]
 
 
 def rarity(word_ids: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
+import io
 import json
 import sys
+import zipfile
 from pathlib import Path
 
 import torch
@@ -49,6 +51,13 @@ def write(name, *records):
     path = Path(name)
     path.write_text("".join(json.dumps(record) + "\n" for record in records))
     return path
+
+
+def zipped(members):
+    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return data.getvalue()
 
 
 def flat(context=MILL, question="Who built the mill?", id="1", **fields):

@@ -2,11 +2,12 @@ import io
 import json
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from bidaf import Answer
-from bidaf.cli.ask import describe
+import bidaf
+from bidaf.cli.ask import _prompt
 from tests.helpers import MILL
 
 
@@ -39,12 +40,13 @@ def test_a_file_alone_takes_questions_until_the_input_ends(ask):
 
 
 def test_refusals(ask):
-    Path("latin.txt").write_bytes("café".encode("latin-1"))
+    Path("binary.txt").write_bytes(bytes(range(256)))
     for arguments, cause in [
         ([], "name a text file"),
         (["Who?"], "standard input: the passage is empty"),
         (["", "mill.txt"], "the question is empty"),
-        (["Who?", "latin.txt"], "latin.txt: line 1: not UTF-8"),
+        (["Who?", "binary.txt"], "binary.txt: a binary file"),
+        (["Who?", "mill.txt", "--plot", "mill.txt"], "ends in .png"),
         (["Who?", "absent.txt"], "absent.txt: No such file"),
         (["Who?", "mill.txt", "--top-k", 0], "at least 1"),
     ]:
@@ -53,6 +55,41 @@ def test_refusals(ask):
         assert cause in result.err
 
 
-def test_a_passage_cannot_steer_the_terminal():
-    shown = describe(Answer("\x1b[2J", 2, 6, 0.5), "a \x1b[2J b\x07\rc", colour=False)
-    assert shown == "\\x1b[2J  (score 0.50)\n    a [\\x1b[2J] b\\x07 c"
+def test_a_passage_cannot_steer_the_terminal(ask):
+    shown = ask("Who?", typed="a \x1b[2J b\x07\rc").out
+    assert "\\x1b" in shown
+    assert not {"\x1b", "\x07", "\r"} & set(shown)
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("utf-16", "UTF-16"), ("cp1252", "Windows-1252")])
+def test_windows_encodings_are_read_and_named(ask, encoding, name):
+    Path("w.txt").write_text(MILL + " It is Ada’s café.", encoding=encoding)
+    result = ask("Who built the mill?", "--top-k", 2, "w.txt")
+    assert result.out.startswith("Ada Finch")
+    assert f"w.txt: not UTF-8; read as {name}" in result.err
+
+
+def test_one_bad_question_does_not_end_the_loop(ask):
+    result = ask("mill.txt", typed="x" * 3000 + "\nWho built the mill?\n")
+    assert (result.code, result.out[:9]) == (1, "Ada Finch")
+    assert "error: the question is over the limit" in result.err
+
+
+def test_the_prompt_names_the_systems_own_key(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(isatty=lambda: True, buffer=io.BytesIO()))
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert not list(_prompt())
+    assert "Ctrl-Z" in capsys.readouterr().err
+
+
+def test_a_plot_replaces_only_a_plot(ask):
+    for _ in range(2):
+        assert ask("Who paid $1 or $2?", "mill.txt", "--plot", "a.png").code == 0
+    assert Path("a.png").read_bytes().startswith(b"\x89PNG")
+    Path("a.png").write_bytes(b"\x89PNG a photograph")
+    assert "another kind" in ask("Who?", "mill.txt", "--plot", "a.png").err
+
+
+def test_idle_flags_warn_and_the_version_shows(cli, ask):
+    assert "--ner-model does nothing" in ask("Who?", "mill.txt", "--ner-model", "x").err
+    assert cli("--version").out == f"bidaf {bidaf.__version__}\n"

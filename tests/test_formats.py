@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from preprocess import files, records
+from preprocess import containers, records
+from preprocess.alignment import locate
 from preprocess.formats import read_passages
-from preprocess.tokens import locate
-from tests.helpers import MILL, PASSAGES, flat, qas, squad, write
+from tests.helpers import MILL, PASSAGES, flat, qas, squad, write, zipped
 
 
 def lines(records):
@@ -52,6 +52,19 @@ def export(context):
     return {"paragraphs": [{"context": context, "qas": entries, "document_id": 3}]}
 
 
+def label_studio(row):
+    span = {"text": row["answers"]["text"][0], "start": row["answers"]["answer_start"][0]}
+    cancelled = {"was_cancelled": True, "result": [{"value": {"text": "no"}}]}
+    done = {"result": [{"value": span}, {"value": {"choices": ["easy"]}}]}
+    data = {"text": row["context"], "question": row["question"]}
+    return {"id": int(row["id"]), "data": data, "annotations": [cancelled, done]}
+
+
+def cmrc(context):
+    asked = [{"query_id": i, "query_text": q, "answers": [a]} for i, q, a in PASSAGES[context]]
+    return {"context_id": "A", "context_text": context, "qas": asked}
+
+
 FLAT = [
     flat(context, text, id, answers={"text": [answer], "answer_start": [context.index(answer)]})
     for context, entries in PASSAGES.items()
@@ -64,11 +77,26 @@ LAYOUTS = {
     "mrqa without header": lines(map(mrqa, PASSAGES)),
     "flat lines": lines(FLAT),
     "flat array": json.dumps(FLAT),
+    "pandas columns": json.dumps({k: dict(enumerate(r[k] for r in FLAT)) for k in FLAT[0]}),
+    "pandas index": json.dumps(dict(enumerate(FLAT))),
+    "pandas split": json.dumps({"columns": [*FLAT[0]], "data": [[*r.values()] for r in FLAT]}),
+    "lists by column": json.dumps({key: [row[key] for row in FLAT] for key in FLAT[0]}),
+    "answers as a string": lines(row | {"answers": str(row["answers"])} for row in FLAT),
+    "no ids": lines({key: row[key] for key in row if key != "id"} for row in FLAT),
+    "repeats": lines(FLAT + FLAT[:2]),
+    "objects for lists": lines(
+        {"data": {"paragraphs": {"context": r["context"], "qas": r}}} for r in FLAT
+    ),
+    "label studio": json.dumps(list(map(label_studio, FLAT))),
+    "cmrc": json.dumps(list(map(cmrc, PASSAGES))),
     "bioasq strings": json.dumps(bioasq(str)),
     "bioasq lists": json.dumps(bioasq(lambda answer: [answer])),
 }
 SAVES = {
     "plain": str.encode,
+    "utf-16": lambda text: text.encode("utf-16"),
+    "windows-1252": lambda text: text.encode("cp1252"),
+    "zip": lambda text: zipped({"a/q.json": text, "__MACOSX/._q.json": ""}),
     "gzip": lambda text: gzip.compress(text.encode()),
     "windows": lambda text: ("\n" + text + "\n").replace("\n", "\r\n\r\n").encode("utf-8-sig"),
 }
@@ -99,14 +127,13 @@ def test_every_layout_gives_the_same_questions(layout, save):
         (b"<!DOCTYPE html><html>", "HTML page"),
         (gzip.compress(LAYOUTS["mrqa"].encode())[:-30], "truncated"),
         (LAYOUTS["flat lines"].encode()[:-9], "line 5, column"),
-        (LAYOUTS["flat lines"].encode("cp1252"), "line 4: not UTF-8"),
-        (lines([flat(), flat()]).encode(), "line 2: duplicate id '1'"),
+        (bytes(range(256)), "a binary file"),
+        (lines([flat(), flat(question="Why?")]).encode(), "line 2: duplicate id '1'"),
         (lines([flat(), {"id": 2, "question": "?"}]).encode(), "line 2: missing field 'context'"),
-        (lines([[flat(), flat(id=None)]]).encode(), "record 2: missing field 'id'"),
         (lines([flat(question=["a"])]).encode(), "'question' should be text"),
         (lines([flat(answers=[{"answer_start": 0}])]).encode(), "missing the field 'text'"),
         (lines([flat(answers=[{"text": "a", "answer_start": "x"}])]).encode(), "whole number"),
-        (lines([flat(answer="Ada")]).encode(), "belong in 'answers'"),
+        (lines([flat(answers="{'text': ['Ad")]).encode(), "cut short"),
         (
             b'{"data": [{"paragraphs": [{"context": "a", "qas": [{"id": 1}]}]}]}',
             "article 1: paragraph 1: question 1: missing field 'question'",
@@ -129,7 +156,7 @@ def test_a_missing_file_lists_the_names(refused):
 def test_limits(refused, monkeypatch):
     long = write("long.json", flat(context="a " * (records.MAX_PASSAGE_WORDS + 1)))
     assert "line 1: the passage is over the limit of 1,000,000 words" in refused("test", long)
-    monkeypatch.setattr(files, "MAX_FILE_BYTES", 1000)
+    monkeypatch.setattr(containers, "MAX_FILE_BYTES", 1000)
     Path("big.gz").write_bytes(gzip.compress(b" " * 2000))
     assert "larger than the limit" in refused("test", "big.gz")
 
@@ -152,6 +179,9 @@ def test_other_bioasq_types_are_counted(caplog):
     [
         ({}, None),
         ({"answers": None}, None),
+        ({"answers": float("nan")}, None),
+        ({"answers": "nan"}, None),
+        ({"answers": "[]"}, ()),
         ({"answers": [], "is_impossible": False}, None),
         ({"answers": [], "is_impossible": True}, ()),
         ({"answers": {"text": [], "answer_start": []}}, ()),
@@ -190,3 +220,48 @@ def test_a_question_over_the_limit_scores_zero_and_costs_no_other(cli):
     assert json.loads(result.out)["q.json"]["f1"] == 50
     assert "1 with a question over the limit of 2,000 characters" in result.err
     assert "empty" not in result.err
+
+
+@pytest.mark.parametrize(
+    ("written", "found"),
+    [
+        (
+            "{'text': array(['Ada', 'Leeds'], dtype=object), 'answer_start': array([0, 47])}",
+            ("Ada", "Leeds"),
+        ),
+        ("['Ada Finch' 'Leeds']", ("Ada Finch", "Leeds")),
+        ('[{"text": "Ada", "answer_start": null}]', ("Ada",)),
+        ("[1]", ("[1]",)),  # the passage has it
+        ("[see above]", ("[see above]",)),
+    ],
+)
+def test_answers_that_became_a_string(written, found):
+    [passage] = read_passages(write("f.jsonl", flat(MILL + "[1]", answers=written)))
+    assert passage.questions[0].answers == found
+
+
+def test_haystacks_repeated_ids(caplog):
+    rows = [flat(answer="Ada", document_id=1), flat(answer="Finch", document_id=1)]
+    passages = read_passages(
+        write("f.jsonl", *rows, flat("Omar did.", answer="Omar", document_id=2))
+    )
+    found = [(q.id, q.answers) for passage in passages for q in passage.questions]
+    assert found == [("1", ("Ada", "Finch")), ("1-2", ("Omar",))]
+    assert "more references: 1" in caplog.text
+
+
+def test_the_passages_own_quotes_and_accents_count_as_right(cli):
+    write("q.json", flat("By Zoé O’Neil.", answers=["Zoe\u0301 O'Neil"]))
+    result = cli("test", "q.json", "--score", write("p.json", {"1": "Zoé O’Neil"}), "--json")
+    assert json.loads(result.out)["q.json"]["exact_match"] == 100
+
+
+def test_answers_too_long_to_give_are_counted(cli, checkpoint):
+    write("q.json", flat("go " * 50, answers=["go " * 40]))
+    report = cli("setup", "--train", "q.json", "--dev", "q.json", "--vectors", "none")
+    assert "1 answers are over 30 tokens; see train.py --max-answer-tokens" in report.out
+    assert "EM 0.00" in report.out
+    assert "in both --train and --dev" in report.err
+    test = ["test", "q.json", "--checkpoint", checkpoint]
+    assert "see --max-answer-tokens" in cli(*test).err
+    assert "--max-answer-tokens" not in cli(*test, "--max-answer-tokens", 40).err

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from bidaf import Reader
 from bidaf.evaluation.answer_score import SCORERS
 from preprocess.tokens import tokenize
-from tests.helpers import SMALL, write
+from tests.helpers import SMALL, flat, write
 
 PASSAGE = "王小明在1840年建造了磨坊。磨坊位于河边的 长沙，用iPhone拍照。"
 QUESTIONS = {"谁建造了磨坊？": "王小明", "磨坊在哪里？": "长沙", "何时建造？": "1840年"}
@@ -87,3 +87,36 @@ def test_a_wrong_language_is_named(cli, refused, dureader):
     assert "'klingon'" in refused("setup", "--language", "klingon")
     files = ["--train", dureader, "--dev", dureader]
     assert "add --language zh" in cli("setup", *files, "--vectors", "none").err
+
+
+@pytest.mark.parametrize(
+    ("language", "passage", "gold", "said", "scorer", "f1"),
+    [
+        ("ko", "다리는 1900년에 세워졌다.", "1900년", "1900년에", "korquad", 1000 / 11),
+        ("ja", "船は朝の六時に港を出る。", "六時", "「六時に」", "characters", 80),
+        ("th", "เรือออกจากท่าตอนเช้า", "ท่า", "จากท่า", "characters", 200 / 3),
+    ],
+)
+def test_scripts_without_word_gaps(cli, checkpoint, language, passage, gold, said, scorer, f1):
+    write("q.json", flat(passage, passage[:2], answers=[gold]))
+    scored = cli("test", "q.json", "--score", write("p.json", {"1": said}), "--json")
+    assert json.loads(scored.out)["q.json"]["f1"] == pytest.approx(f1)
+    assert f"--scorer {scorer}" in scored.err
+
+    setup = ["setup", "--train", "q.json", "--dev", "q.json", "--vectors", "none"]
+    assert f"add --language {language}" in cli(*setup).err
+    assert "EM 100.00" in cli(*setup, "--language", language).out
+    Path("text.txt").write_text(passage, encoding="utf-8")
+    for command in (["test", "q.json"], ["ask", "Who?", "text.txt"]):
+        assert "this reader learned English" in cli(*command, "--checkpoint", checkpoint).err
+
+
+def test_turkish_answers_end_at_an_apostrophe(cli):
+    write(
+        "q.json",
+        flat("Okul 1923'te Ankara’da açıldı.", answers=["1923"]),
+        flat("Ankara’da.", id="2", answers=["Ankara"]),
+    )
+    setup = ["setup", "--train", "q.json", "--dev", "q.json", "--vectors", "none"]
+    assert "try --language" in cli(*setup).err
+    assert "EM 100.00" in cli(*setup, "--language", "tr").out

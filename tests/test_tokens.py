@@ -1,11 +1,13 @@
 import string
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from preprocess import tokens as tokens_module
+from preprocess.alignment import locate
 from preprocess.records import Mark
-from preprocess.tokens import locate, token_span, tokenize
+from preprocess.tokens import token_span, tokenize
 
 TEXT = st.text(string.ascii_letters + "019 \n\r\t\u00a0.,'’“-–()[]$é\u0301😀\ud800", max_size=60)
 
@@ -13,7 +15,8 @@ TEXT = st.text(string.ascii_letters + "019 \n\r\t\u00a0.,'’“-–()[]$é\u030
 @given(TEXT)
 def test_tokens_cover_all_but_white_space_in_order(text):
     tokens = tokenize(text)
-    assert "".join(text[start:end] for start, end in tokens.offsets) == "".join(text.split())
+    covered = "".join(text[start:end] for start, end in tokens.offsets)
+    assert "".join(covered.split()) == "".join(text.split())
     assert all(word.strip() == word != "" for word in tokens.words)
 
 
@@ -59,3 +62,46 @@ def test_ranges_and_footnotes_are_split():
 )
 def test_wrong_offsets_move_to_the_nearest_occurrence(mark, span):
     assert locate("money: one\r\nand one", mark) == span
+
+
+@given(
+    st.text("ab \né🚲", max_size=30),
+    st.text("ab \né🚲", max_size=5),
+    st.sampled_from(["utf-16", "crlf", "lf"]),
+)
+def test_offsets_counted_in_other_units_find_their_own_occurrence(before, between, units):
+    first = "🚲\n" * 9 + before  # so that the wrong count misses by several characters
+    if units == "lf":
+        first, between = first.replace("\n", "\r\n"), between.replace("\n", "\r\n")
+    passage = first + "12 m" + between + "12 m"
+    offset = {
+        "utf-16": len(first.encode("utf-16-le")) // 2,
+        "crlf": len(first) + first.count("\n"),
+        "lf": len(first) - first.count("\r"),
+    }[units]
+    assume(not passage.startswith("12 m", offset))
+    assert locate(passage, Mark("12 m", offset)) == (len(first), len(first) + 4)
+
+
+@pytest.mark.parametrize(
+    "broken", ["car\u00adpen\u00adter", "carpen-\nter", "car\u00ad\r\n  penter"]
+)
+def test_a_broken_word_is_one_token(broken):
+    tokens = tokenize(f"The {broken}, who")
+    assert tokens.words == ["The", "carpenter", ",", "who"]
+    assert tokens.offsets[1:3].tolist() == [
+        [4, 4 + len(broken)],
+        [4 + len(broken), 5 + len(broken)],
+    ]
+
+
+def test_text_wholly_in_capitals_is_read_in_lower_case():
+    assert tokenize("WHO BUILT İT?").words[:2] == ["who", "built"]
+    assert tokenize("The BBC built it").words[1] == "BBC"
+
+
+def test_new_words_do_not_pile_up(monkeypatch):
+    monkeypatch.setattr(tokens_module, "MAX_STRINGS", 3000)
+    for number in range(5000):
+        tokenize(f"n{number}x")
+    assert len(tokens_module.spacy_tokenizer("en").vocab.strings) < 3010

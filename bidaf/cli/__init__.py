@@ -10,12 +10,13 @@ import sys
 from importlib import import_module
 from typing import NoReturn
 
+from bidaf import __version__
 from bidaf.hardware import is_out_of_memory
 from preprocess.errors import InputError, printable
 
 log = logging.getLogger(__name__)
 
-COMMANDS = ["setup", "train", "test", "ask", "compare"]
+COMMANDS = ["setup", "train", "test", "ask", "compare", "runs"]
 
 
 class _Parser(argparse.ArgumentParser):
@@ -38,6 +39,7 @@ class _PlainText(logging.Formatter):
 
 def main(argv: list[str] | None = None) -> int:
     parser = _Parser(prog="bidaf", description="Train and run BiDAF reading comprehension.")
+    parser.add_argument("--version", action="version", version=f"bidaf {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in COMMANDS:
         module = import_module(f"bidaf.cli.{name}")
@@ -45,9 +47,15 @@ def main(argv: list[str] | None = None) -> int:
         command = commands.add_parser(name, help=about, description=about, formatter_class=_Help)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
-    arguments = parser.parse_args(argv)
+    argv = sys.argv[1:] if argv is None else argv
+    if argv and argv[0] in COMMANDS:  # so that a flag may stand between a question and its files
+        arguments = commands.choices[argv[0]].parse_intermixed_args(argv[1:])
+    else:
+        arguments = parser.parse_args(argv)
 
     gc.set_threshold(100_000)  # imports and parsing make millions of objects, and few cycles
+    if sys.stdout is None:  # it was closed before we began
+        sys.stdout = io.StringIO()
     if isinstance(sys.stdout, io.TextIOWrapper):  # an answer may not fit the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")
     handler = logging.StreamHandler()

@@ -1,127 +1,170 @@
-"""Ask a question about a text."""
+"""Ask a question of some files or folders."""
 
 import argparse
-import io
-import json
+import logging
 import os
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from bidaf.cli.model_flags import add_model_flags, chosen_checkpoint, load_reader
+import ujson
+
+from bidaf.cli.figures import check_plot
+from bidaf.cli.model_flags import (
+    add_model_flags,
+    chosen_checkpoint,
+    load_reader,
+    warn_of_another_script,
+)
 from bidaf.evaluation.tables import Table
-from preprocess.errors import InputError, printable, within
-from preprocess.files import decode, open_bytes
-from preprocess.records import MAX_PASSAGE_CHARS, check_passage, is_blank
+from preprocess.errors import InputError, printable, some_of, within
+from preprocess.files import atomic
+from preprocess.records import is_blank
 
 if TYPE_CHECKING:
-    from bidaf import Answer, Reader
-    from bidaf.answer_types.explanation import Explanation
+    from bidaf import Documents, Found, Reader
 
-MAX_BYTES = 4 * MAX_PASSAGE_CHARS  # UTF-8 takes up to four bytes a character
+log = logging.getLogger(__name__)
+
 SHOWN_ENTITIES = 40
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("question", nargs="?", help="leave it out to type one question after another")
-    add("file", nargs="?", metavar="FILE", help="UTF-8 text (default: standard input)")
+    add(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="text, Markdown, HTML, PDF or Word files, or folders (default: standard input)",
+    )
     add("--top-k", type=int, default=1, metavar="K", help="how many distinct answers to give")
     add("--explain", action="store_true", help="turn on --ner-filter, and show what it did")
+    add("--plot", type=Path, metavar="FILE", help="draw the attention, as .png, .svg or .pdf")
     add("--json", action="store_true", help="print one JSON object for each question")
     add_model_flags(parser)
 
 
-def run(arguments: argparse.Namespace) -> None:
-    question, file = arguments.question, arguments.file
-    if file is None and question is not None and os.path.isfile(question):
-        question, file = None, question
-    if file is None and (question is None or sys.stdin.isatty()):
-        raise InputError('name a text file: bidaf ask "question" FILE, or bidaf ask FILE')
+def run(arguments: argparse.Namespace) -> int:
+    question, paths = arguments.question, arguments.paths
+    if question and os.path.exists(question):
+        question, paths = None, [question, *paths]
+    if not paths and (question is None or sys.stdin.isatty()):
+        raise InputError(
+            'name a text file or a folder: bidaf ask "question" PATH, or bidaf ask PATH'
+        )
     if arguments.top_k < 1:
         raise InputError(f"--top-k must be at least 1, not {arguments.top_k}")
-    passage = _read_passage(file)
+    if arguments.plot:
+        check_plot(arguments.plot)
+    documents = _documents(paths)
     arguments.ner_filter |= arguments.explain
     reader = load_reader(chosen_checkpoint(arguments), arguments)
+    warn_of_another_script(
+        reader, (each.text for each in documents.paragraphs), " ".join(paths) or "standard input"
+    )
+    if question is not None:
+        _answer(reader, question, documents, arguments)
+        return 0
 
-    for asked in _prompt() if question is None else [question]:
-        print(_reply(reader, asked, passage, arguments), flush=True)
+    from preprocess.text import decode
+
+    status = 0
+    for line in _prompt():
+        try:
+            if not is_blank(asked := decode(line, "standard input").strip()):
+                _answer(reader, asked, documents, arguments)
+        except InputError as error:
+            log.error("error: %s", error)
+            status = 1
+    return status
 
 
-def _reply(reader: "Reader", question: str, passage: str, arguments: argparse.Namespace) -> str:
-    from bidaf import explain
+def _documents(paths: list[str]) -> "Documents":
+    from bidaf import Documents
+    from bidaf.documents.files import MAX_FILE_BYTES
+    from preprocess.text import decode, read_up_to
 
-    why = explain(reader, question, passage, arguments.top_k) if reader.ner else None
-    answers = why.answers if why else reader.top_answers(question, passage, arguments.top_k)
+    if paths and paths != ["-"]:
+        return Documents.load(paths)
+    name = "standard input"
+    text = decode(read_up_to(sys.stdin.buffer, name, MAX_FILE_BYTES), name)
+    with within(name):
+        return Documents.of_text(text)
+
+
+def _prompt() -> Iterator[bytes]:
+    key = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
+    while True:
+        if sys.stdin.isatty():
+            print(f"Question ({key} to end): ", end="", file=sys.stderr, flush=True)
+        if not (line := sys.stdin.buffer.readline()):
+            return
+        yield line
+
+
+def _answer(
+    reader: "Reader", question: str, documents: "Documents", arguments: argparse.Namespace
+) -> None:
+    from bidaf.replies import reply_of
+
+    answers = reader.search(question, documents, arguments.top_k)
+    if arguments.plot:
+        image = reader.inspect(question, answers[0].paragraph).image(check_plot(arguments.plot))
+        with atomic(arguments.plot) as file:
+            file.write(image)
+    reply = reply_of(reader, question, answers, arguments.explain)
     if arguments.json:
-        best, *others = map(asdict, answers)
-        reply = {"question": question, **best, "alternatives": others}
-        if why:
-            shown = ["expected", "expected_by", "entities", "moves"] * arguments.explain
-            fields = asdict(why)
-            reply |= {name: fields[name] for name in ["clarification", *shown]}
-        return json.dumps(reply)
+        print(ujson.dumps(reply, escape_forward_slashes=False), flush=True)
+        return
 
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    lines = [describe(answer, passage, colour, reader.vocabulary.language) for answer in answers]
-    if why and why.clarification:
-        lines.append(why.clarification)
-    if why and arguments.explain:
-        lines += ["", *_reasons(why)]
-    return "\n".join(lines)
+    lines = [describe(answer, colour, len(documents.paragraphs) > 1) for answer in answers]
+    if reply["doubtful"] and answers[0].text:
+        lines.insert(0, "The text probably has no answer. The best guess is:")
+    if reply.get("clarification"):
+        lines.append(reply["clarification"])
+    if arguments.explain:
+        lines += ["", *_reasons(reply)]
+    print("\n".join(lines), flush=True)
 
 
-def _reasons(why: "Explanation") -> list[str]:
-    chances = [f"{label} {chance:.0%}" for label, chance in why.expected.items()]
-    expected = ", ".join(chances if why.expected_by == "head" else why.expected)
-    entities = [f"{text} ({label})" for text, label in why.entities[:SHOWN_ENTITIES]]
-    if len(why.entities) > SHOWN_ENTITIES:
-        entities.append(f"and {len(why.entities) - SHOWN_ENTITIES:,} more")
-    moves = [[move.text, f"{move.before:.3f}", f"{move.after:.3f}"] for move in why.moves]
+def _reasons(why: dict[str, Any]) -> list[str]:
+    chances = [f"{label} {chance:.0%}" for label, chance in why["expected"].items()]
+    expected = ", ".join(chances if why["expected_by"] == "head" else why["expected"])
+    entities = some_of([f"{text} ({label})" for text, label in why["entities"]], SHOWN_ENTITIES)
+    moves = [
+        [move["text"], f"{move['before']:.3f}", f"{move['after']:.3f}"] for move in why["moves"]
+    ]
     return [
-        printable(f"Expected, by the {why.expected_by}: {expected or 'no kind of entity'}"),
-        printable(f"Entities: {', '.join(entities) or 'none'}"),
+        printable(f"Expected, by the {why['expected_by']}: {expected or 'no kind of entity'}"),
+        printable(f"Entities: {entities or 'none'}"),
         Table("", ["Span", "Before", "After"], moves).text(),
     ]
 
 
-def _read_passage(file: str | None) -> str:
-    if file is None or file == "-":
-        file = "standard input"
-        passage = decode(sys.stdin.buffer, file, MAX_BYTES)
-    else:
-        with open_bytes(Path(file)) as opened:
-            passage = decode(opened, file, MAX_BYTES)
-    with within(file):
-        check_passage(passage)
-        if is_blank(passage):
-            raise InputError("the passage is empty")
-    return passage
-
-
-def _prompt() -> Iterator[str]:
-    while True:
-        if sys.stdin.isatty():
-            print("Question (Ctrl-D to end): ", end="", file=sys.stderr, flush=True)
-        if not (line := sys.stdin.buffer.readline()):
-            return
-        question = decode(io.BytesIO(line), "standard input", MAX_BYTES).strip()
-        if not is_blank(question):
-            yield question
-
-
-def describe(answer: "Answer", passage: str, colour: bool, language: str = "en") -> str:
+def describe(answer: "Found", colour: bool, with_place: bool = False) -> str:
     """The answer with its score, then its sentence with the answer marked."""
     if not answer.text:
         return f"No answer  (the best span's score is {answer.score:.2f}, under the threshold)"
-    from preprocess.sentences import sentence_around
-
-    first, last = sentence_around(passage, answer.start, answer.end, language)
-    before, after = passage[first : answer.start], passage[answer.end : last]
+    start, end = answer.in_sentence
+    parts = answer.sentence[:start], answer.text, answer.sentence[end:]
+    before, text, after = (
+        re.sub(" +", " ", printable(part.replace("\u00ad", ""))) for part in parts
+    )
     left, right = ("\033[1;32m", "\033[0m") if colour else ("[", "]")
-    before, text, after = (re.sub(" +", " ", printable(s)) for s in (before, answer.text, after))
-    sentence = f"{before}{left}{text}{right}{after}".strip()
-    return f"{text}  (score {answer.score:.2f})\n    {sentence}"
+    confidence = "" if answer.confidence is None else f", confidence {answer.confidence:.2f}"
+    lines = [
+        f"{text}  (score {answer.score:.2f}{confidence})",
+        f"{before}{left}{text}{right}{after}".strip(),
+    ]
+    if with_place:
+        place = [
+            answer.file,
+            answer.line and f"line {answer.line}",
+            answer.page and f"page {answer.page}",
+        ]
+        lines.append(printable(", ".join(str(each) for each in place if each)))
+    return "\n    ".join(lines)

@@ -2,12 +2,14 @@
 
 import argparse
 import logging
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bidaf.evaluation.answer_score import SCORERS, Scorer, scorer_name
 from bidaf.runs import SAVE_DIR, default_checkpoint
 from preprocess.records import Passage, texts_of
+from preprocess.scripts import main_script
 from preprocess.sources import DEFAULT_NER_MODEL
 
 if TYPE_CHECKING:
@@ -26,7 +28,11 @@ def add_model_flags(parser: argparse.ArgumentParser) -> None:
     )
     add("--save-dir", type=Path, default=SAVE_DIR, metavar="DIR", help="where to look for runs")
     add("--ner-filter", action="store_true", help="prefer spans with the kind of entity asked for")
-    add("--ner-model", default=DEFAULT_NER_MODEL, metavar="NAME", help="--ner-filter's spaCy model")
+    add(
+        "--ner-model",
+        metavar="NAME",
+        help=f"--ner-filter's spaCy model (default: {DEFAULT_NER_MODEL})",
+    )
     add(
         "--threshold",
         type=float,
@@ -51,16 +57,37 @@ def add_hardware_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_columns_flag(parser: argparse.ArgumentParser) -> None:
+    about = "where a table's names are not the usual ones: context=NAME,question=NAME,answers=NAME"
+    parser.add_argument("--columns", action="append", metavar="ROLE=NAME", help=about)
+
+
 def add_scorer_flag(parser: argparse.ArgumentParser) -> None:
-    about = "whose official EM and F1 to give (default: cmrc for Chinese text, or else squad)"
+    about = "whose EM and F1 to give (default: by the text's script, and squad for most)"
     parser.add_argument("--scorer", choices=list(SCORERS), help=about)
 
 
-def chosen_scorer(arguments: argparse.Namespace, passages: list[Passage]) -> Scorer:
+def chosen_scorer(arguments: argparse.Namespace, passages: list[Passage], source: str) -> Scorer:
     name = arguments.scorer or scorer_name(texts_of(passages))
     if not arguments.scorer and name != "squad":
-        log.info("Scoring by characters, as CMRC does; see --scorer")
+        log.info("%s: scoring by characters, with --scorer %s", source, name)
     return SCORERS[name]
+
+
+def warn_of_another_script(reader: "Reader", texts: Iterable[str], source: str) -> None:
+    known, found = main_script(reader.vocabulary.words[:2000]), main_script(texts)
+    if known and found and known != found:
+        reads = (
+            "English"
+            if reader.vocabulary.language == "en" and known == "Latin"
+            else f"{known} text"
+        )
+        log.warning(
+            "%s: the text is %s, but this reader learned %s; its answers will mean little",
+            source,
+            found,
+            reads,
+        )
 
 
 def chosen_checkpoint(arguments: argparse.Namespace) -> str:
@@ -74,11 +101,13 @@ def load_reader(checkpoint: str, arguments: argparse.Namespace) -> "Reader":
     from bidaf import Reader
     from bidaf.hardware import tune_process
 
+    if arguments.ner_model and not arguments.ner_filter:
+        log.warning("--ner-model does nothing without --ner-filter")
     tune_process()
     return Reader.load(
         checkpoint,
         device=arguments.device,
-        ner_model=arguments.ner_model if arguments.ner_filter else None,
+        ner_model=(arguments.ner_model or DEFAULT_NER_MODEL) if arguments.ner_filter else None,
         batch_size=arguments.batch_size,
         threshold=arguments.threshold,
         hedge=arguments.hedge,

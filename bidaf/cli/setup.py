@@ -2,19 +2,20 @@
 
 import argparse
 import logging
-import sys
-from collections import Counter
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bidaf.evaluation.answer_score import SCORERS, mean, scorer_name
-from preprocess.errors import InputError, printable
+from bidaf.cli.model_flags import add_columns_flag
+from bidaf.cli.setup_report import print_report
+from bidaf.config import ModelConfig
+from preprocess.columns import question_columns
+from preprocess.errors import InputError
 from preprocess.sources import (
     DATA_SETS,
     DEFAULT_NER_MODEL,
     DEFAULT_VECTORS,
     PREPARED_DIR,
+    DownloadError,
     data_path,
 )
 
@@ -30,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--train",
         nargs="+",
-        default=["squad"],
+        action="extend",
         metavar="SOURCE",
         help=f"files or names: {names} (default: squad)",
     )
@@ -59,72 +60,61 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="label each answer with its entity type, for --ner-filter to learn from",
     )
-    add("--ner-model", default=DEFAULT_NER_MODEL, metavar="NAME", help="spaCy model for the types")
+    add(
+        "--ner-model",
+        metavar="NAME",
+        help=f"spaCy model for the types (default: {DEFAULT_NER_MODEL})",
+    )
+    add_columns_flag(parser)
     add("--teacher", metavar="CHECKPOINT", help="a stronger reader, for train.py to learn from too")
     add("--device", default="auto", help="where the teacher runs")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from preprocess.folder import UNANSWERABLE, check_writable
+    from preprocess.folder import check_writable
     from preprocess.prepare import prepare
-    from preprocess.tokens import spacy_tokenizer
+    from preprocess.tokens import import_spacy_without_torch
 
     if not 1 <= arguments.max_chars <= 100:
         raise InputError(f"--max-chars must be from 1 to 100, not {arguments.max_chars}")
+    if arguments.ner_model and not arguments.answer_types:
+        log.warning("--ner-model does nothing without --answer-types")
     check_writable(arguments.out)
+    columns = question_columns(arguments.columns or [])
     if not arguments.answer_types and not arguments.teacher:  # those may need torch
-        _import_spacy_without_torch()
-    language = arguments.language.strip().lower()
-    spacy_tokenizer(language)  # refuses an unknown language before anything is downloaded
-    english = language == "en"
+        import_spacy_without_torch()
+    language = _language(arguments)
     teacher = _teacher(arguments) if arguments.teacher else None
-    data, alignment = prepare(
-        [data_path(source, "train") for source in arguments.train],
-        data_path(arguments.dev, "dev") if arguments.dev else None,
-        arguments.vectors or (DEFAULT_VECTORS if english else "none"),
-        arguments.out,
-        arguments.alphabet or ("a-z" if english else "data"),
-        arguments.max_chars,
-        language,
-        arguments.ner_model if arguments.answer_types else None,
-        teacher,
-    )
+    try:
+        data, alignment = prepare(
+            [data_path(source, "train") for source in arguments.train or ["squad"]],
+            data_path(arguments.dev, "dev") if arguments.dev else None,
+            arguments.vectors or (DEFAULT_VECTORS if language == "en" else "none"),
+            arguments.out,
+            arguments.alphabet or ("a-z" if language == "en" else "data"),
+            arguments.max_chars,
+            language,
+            (arguments.ner_model or DEFAULT_NER_MODEL) if arguments.answer_types else None,
+            teacher,
+            columns,
+            ModelConfig.max_answer_tokens,
+        )
+    except DownloadError as error:
+        raise InputError(f"{error}. --train sample --vectors none needs no network") from None
     if teacher:
         teacher.finish()
-    scorer = scorer_name(data.dev_passages)
-    if english and scorer != "squad":
-        log.warning("This text looks Chinese but was tokenised as English; add --language zh")
+    print_report(data, alignment, arguments.out)
 
-    report = {
-        name: f"{len(corpus.questions):,} questions on {len(corpus.passages):,} passages"
-        for name, corpus in [("Training", data.train), ("Validation", data.dev)]
-    }
-    if unanswerable := (data.spans[:, 0] == UNANSWERABLE).sum():
-        report["Unanswerable"] = f"{unanswerable:,} of the training questions"
-    report["Offsets repaired"] = f"{alignment.repaired:,}"
-    reasons = "".join(f"; {reason}: {count:,}" for reason, count in alignment.unusable.items())
-    report["Cannot be trained on"] = f"{alignment.unusable.total():,}{reasons}"
-    if alignment.taught:
-        report["Model-labelled"] = (
-            f"{alignment.taught:,} questions without gold take the teacher's answer"
-        )
-    if alignment.answers:
-        gold = mean(SCORERS[scorer](*pair) for pair in alignment.answers)
-        report["Aligned gold spans"] = f"EM {gold.exact_match:.2f}, F1 {gold.f1:.2f}"
-    if data.answer_types:
-        types = Counter(filter(None, data.answer_types))
-        commonest = "".join(f"; {name}: {count:,}" for name, count in types.most_common(4))
-        report["Entity answers"] = printable(f"{types.total():,}{commonest}")
-    report["Vector coverage"] = "no vectors; word embeddings will be learned"
-    if data.vocabulary.vectors.width:
-        counts, known = data.train.counts()[1:], data.train_lexicon.vector_ids[1:] > 0
-        report["Vector coverage"] = (
-            f"{counts[known].sum() / counts.sum():.1%} of tokens, "
-            f"{known.mean():.1%} of {len(known):,} distinct words"
-        )
-    report["Written to"] = printable(str(arguments.out))
-    for name, value in report.items():
-        print(f"{name:<22}{value}")
+
+def _language(arguments: argparse.Namespace) -> str:
+    from preprocess.tokens import BY_CHARACTER, spacy_tokenizer
+
+    language = arguments.language.strip().lower()
+    # Characters need no other package, and any answer ends at one. Word vectors need words.
+    if language in ("ja", "ko", "th") and arguments.vectors in (None, "none"):
+        language += BY_CHARACTER
+    spacy_tokenizer(language)  # refuses an unknown language before anything is downloaded
+    return language
 
 
 def _teacher(arguments: argparse.Namespace) -> "ReaderAsTeacher":
@@ -134,11 +124,3 @@ def _teacher(arguments: argparse.Namespace) -> "ReaderAsTeacher":
 
     tune_process()
     return ReaderAsTeacher(Reader.load(arguments.teacher, device=arguments.device), arguments.out)
-
-
-def _import_spacy_without_torch() -> None:
-    """spaCy loads torch if it can, which would be a third of this command's time."""
-    if "torch" not in sys.modules:
-        sys.modules["torch"] = None  # type: ignore[assignment]
-        import_module("spacy")
-        del sys.modules["torch"]

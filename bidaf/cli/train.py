@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 
 FEW_QUESTIONS = 100
 
+_FIRST = {"combine", "network", "epochs", "batch_size"}  # --help shows these with the plain flags
 _SETTINGS = {"model": fields(ModelConfig), "training": fields(TrainConfig)}
 
 
@@ -67,7 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
                 options = {"action": argparse.BooleanOptionalAction}
             default = "none" if setting.default == "" else setting.default
             about = f"{setting.metadata['help']} (default: {default}{others})"
-            group.add_argument(flag(name), help=about, **options)
+            (parser if name in _FIRST else group).add_argument(flag(name), help=about, **options)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -162,8 +163,8 @@ def _warn_of_idle_flags(given: dict[str, Any], settings: dict[str, Any], vector_
     for name in given:
         if name in NEEDS and not settings[NEEDS[name]]:
             log.warning("%s does nothing without %s", flag(name), flag(NEEDS[name]))
-    if "char_size" in given and settings["combine"] == "none":
-        log.warning("--char-size does nothing with --combine none")
+        if name in ("char_size", "centre_chars") and settings["combine"] == "none":
+            log.warning("%s does nothing with --combine none", flag(name))
     if "word_size" in given and vector_size:
         log.warning("--word-size does nothing where there are pretrained vectors")
 

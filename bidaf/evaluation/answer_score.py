@@ -2,12 +2,15 @@
 
 import re
 import string
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from statistics import fmean
 from typing import NamedTuple
+
+from preprocess.scripts import main_script
 
 
 class Score(NamedTuple):
@@ -74,6 +77,18 @@ _IDEOGRAPH = (
     "\U00020000-\U0002a6df\U0002a700-\U0002ceaf\U0002f800-\U0002fa1f"
 )
 
+_KORQUAD_GAPS = str.maketrans(dict.fromkeys("'\"《》<>〈〉()‘’", " "))
+
+
+def _letters_and_digits(answer: str) -> str:
+    plain = unicodedata.normalize("NFKC", answer).lower()
+    return "".join(char for char in plain if unicodedata.category(char)[0] not in "PZC")
+
+
+def _characters(answer: str) -> list[str]:
+    return list(answer.replace(" ", ""))
+
+
 SCORERS = {
     "squad": Scorer(
         lambda answer: " ".join(_ARTICLE.sub(" ", _no_punctuation(answer)).split()),
@@ -88,10 +103,21 @@ SCORERS = {
         re.compile(f"[^{_IDEOGRAPH}=]+|.").findall,
         _longest_run,
     ),
+    "korquad": Scorer(
+        lambda answer: " ".join(_no_punctuation(answer.translate(_KORQUAD_GAPS)).split()),
+        _characters,
+        _in_common,
+    ),
+    "characters": Scorer(_letters_and_digits, _characters, _in_common),
+}
+_BY_SCRIPT = {
+    "Chinese": "cmrc",
+    "Korean": "korquad",
+    "Japanese": "characters",
+    "Thai": "characters",
 }
 
 
 def scorer_name(passages: Iterable[str]) -> str:
-    """SQuAD's scorer splits at spaces, which Chinese lacks, so the text decides."""
-    sample = "".join(passage[:100] for passage in passages)
-    return "cmrc" if 4 * len(re.findall(f"[{_IDEOGRAPH}]", sample)) > len(sample) else "squad"
+    """SQuAD's scorer counts words between spaces, which some scripts lack, so the text decides."""
+    return _BY_SCRIPT.get(main_script(passages) or "", "squad")

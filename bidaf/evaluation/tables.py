@@ -1,13 +1,20 @@
-"""Tables for a terminal or for Markdown, in which users' text stays text."""
+"""Tables for a terminal, Markdown, CSV or LaTeX, in which users' text stays text."""
 
 import re
 import unicodedata
 from dataclasses import dataclass
 
 from preprocess.errors import printable
+from preprocess.outputs import csv_text
 
 _MARKUP = re.compile(r"[\\`*_\[\]|~$#@]|:(?=/)|(?<=www)\.")  # with what would become a link
 _HTML = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;"})
+_LATEX = str.maketrans(
+    {char: "\\" + char for char in "#$%&_{}"}
+    | {char: "{" + char + "}" for char in "[]*"}  # after a row's end, these would be arguments
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,22 @@ class Table:
         rows = [[*map(escaped, row[:count]), *row[count:]] for row in self.rows]
         lines = ["| " + " | ".join(row) + " |" for row in [map(escaped, self.header), rule, *rows]]
         return "\n".join([title, "", *lines])
+
+    def csv(self) -> str:
+        return (
+            csv_text(map(printable, row) for row in [self.header, *self.rows])
+            .replace("\r\n", "\n")
+            .removesuffix("\n")
+        )
+
+    def latex(self) -> str:
+        layout = "l" * self.text_columns + "r" * (len(self.header) - self.text_columns)
+        header, *rows = (
+            " & ".join(printable(cell).translate(_LATEX) for cell in row) + r" \\"
+            for row in [self.header, *self.rows]
+        )
+        lines = [rf"\begin{{tabular}}{{{layout}}}", r"\hline", header, r"\hline", *rows]
+        return "\n".join([*lines, r"\hline", r"\end{tabular}"])
 
 
 def escaped(text: str) -> str:

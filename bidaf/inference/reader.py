@@ -1,22 +1,30 @@
 """The one prediction path, shared by validation, the commands and library users."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
 from bidaf.inference.backend import Backend
 from bidaf.inference.confidence import Calibration
+from bidaf.inference.inspection import Inspection
 from bidaf.inference.ner import NerFilter
 from bidaf.inference.outputs import passage_outputs
 from bidaf.inference.reading import Answer, Reading
 from bidaf.inference.spans import span_scores
 from preprocess.corpus import Corpus
-from preprocess.errors import InputError
+from preprocess.errors import InputError, within
 from preprocess.progress import progress_bar
 from preprocess.records import Passage, Question, check_passage, check_question, is_blank, texts_of
+from preprocess.tokens import tokenize
 from preprocess.vocabulary import Lexicon, Vocabulary
+
+if TYPE_CHECKING:
+    from bidaf.documents.collection import Documents, Found
+
+AnyAnswer = TypeVar("AnyAnswer", bound=Answer)
 
 
 class Reader:
@@ -59,7 +67,9 @@ class Reader:
         hedge: bool | None = None,
         max_answer_tokens: int | None = None,
     ) -> "Reader":
-        """Load a checkpoint or a run's folder; by default the newest run or the bundled reader.
+        """A checkpoint, a run, an exported .onnx or a Hugging Face reader.
+
+        By default it is the newest run, or else the bundled reader.
 
         `ner_model` names a spaCy pipeline, and turns NER reweighting on. Under the score
         `threshold` the reader gives an empty answer. What is left at None is the checkpoint's.
@@ -84,13 +94,37 @@ class Reader:
 
     def top_answers(self, question: str, passage: str, k: int = 5) -> list[Answer]:
         """Up to `k` answers, best first, that neither overlap nor repeat each other."""
-        if k < 1:
-            raise InputError(f"the number of answers must be at least 1, not {k}")
+        _check_count(k)
         return self.read([checked(question, passage)], top_k=k)[0]
 
     def answer_many(self, pairs: Iterable[tuple[str, str]]) -> list[Answer]:
         """Answer (question, passage) pairs in order, doing each passage's shared work once."""
-        return [answers[0] for answers in self.read([checked(*pair) for pair in pairs])]
+        passages = []
+        for number, pair in enumerate(pairs, 1):
+            with within(f"pair {number}"):
+                texts = (
+                    []
+                    if isinstance(pair, str | Mapping) or not isinstance(pair, Iterable)
+                    else [*pair]
+                )
+                if len(texts) != 2:
+                    raise InputError(f"expected (question, passage), not {pair!r:.60}")
+                passages.append(checked(*texts))
+        return [answers[0] for answers in self.read(passages)]
+
+    def search(self, question: str, documents: "Documents", k: int = 3) -> "list[Found]":
+        """Up to `k` distinct answers from the paragraphs that best match the question."""
+        _check_count(k)
+        checked(question, "any passage")
+        return self.withhold(documents.answer(self, [question], k)[0])
+
+    def inspect(self, question: str, passage: str, k: int = 5) -> Inspection:
+        """Tokens, start and end probabilities and both attentions. A notebook draws it."""
+        _check_count(k)
+        reading = self.reading(question, passage, attention=True)
+        offsets = tokenize(question, self.vocabulary.language).offsets.tolist()
+        asked = [question[start:end] for start, end in offsets]
+        return Inspection.of(reading, asked, self.withhold(reading.answers(k)))
 
     def read(
         self, passages: list[Passage], top_k: int = 1, progress: bool = False, withhold: bool = True
@@ -103,7 +137,7 @@ class Reader:
         answers = self.predict(corpus, lexicon, texts_of(passages), top_k, progress)
         return list(map(self.withhold, answers)) if withhold else answers
 
-    def withhold(self, answers: list[Answer]) -> list[Answer]:
+    def withhold(self, answers: list[AnyAnswer]) -> list[AnyAnswer]:
         """If the best answer is under the threshold, put an empty one before the rest."""
         if answers and answers[0].score < self.threshold:
             return [replace(answers[0], text="", start=0, end=0), *answers[:-1]]
@@ -172,9 +206,16 @@ class Reader:
 
 
 def checked(question: str, passage: str) -> Passage:
-    check_question(question)
-    check_passage(passage)
     for name, text in [("question", question), ("passage", passage)]:
+        if not isinstance(text, str):
+            raise InputError(f"the {name} should be text, not {type(text).__name__}")
         if is_blank(text):
             raise InputError(f"the {name} is empty")
+    check_question(question)
+    check_passage(passage)
     return Passage(passage, [Question("", question)])
+
+
+def _check_count(k: int) -> None:
+    if k < 1:
+        raise InputError(f"the number of answers must be at least 1, not {k}")

@@ -28,6 +28,15 @@ class CharCNN(nn.Module):
         return strongest.relu()  # the same as a ReLU before the max, for less work
 
 
+class Centre(nn.Module):
+    """After a ReLU all features are positive, so all words look alike. This spreads them out."""
+
+    def forward(self, char: Tensor) -> Tensor:  # (W, size)
+        centred = char - char.mean(dim=1, keepdim=True)
+        spread = (centred.square().mean(dim=1, keepdim=True) + 1e-5).sqrt()
+        return 0.3 * centred / spread  # a little less than GloVe's own spread
+
+
 class Fusion(nn.Module):
     """Maps word (W, word_size) and char (W, char_size) embeddings to (W, size)."""
 
@@ -118,11 +127,14 @@ class Embedding(nn.Module):
         self.fusion = FUSIONS[config.combine](self.word.size, config.char_size)
         alphabet_size = len(vocabulary.alphabet)
         self.char = CharCNN(alphabet_size, config.char_size) if self.fusion.uses_chars else None
+        self.centre = Centre() if config.centre_chars else nn.Identity()
         self.size = self.fusion.size
 
     def forward(self, batch: Batch[Tensor]) -> tuple[Tensor, Tensor]:
         words = batch.words  # each distinct word is embedded once, and its tokens look it up
-        char = self.char(words.chars, words.char_mask) if self.char else None  # layer 1
+        char = (
+            self.centre(self.char(words.chars, words.char_mask)) if self.char else None
+        )  # layer 1
         word = self.word(words.ids, words.vectors)  # layer 2
         fused = self.fusion(word, char)  # (W, e)
         x = functional.embedding(batch.passage.tokens, fused)  # (B, T, e)

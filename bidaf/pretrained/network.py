@@ -25,7 +25,7 @@ class PretrainedNetwork(Network):
     defaults = WITH_ENCODER
     refuses = frozenset(
         {"preset", "combine", "hidden_size", "modelling_layers", "char_size", "word_size"}
-        | {"learned_words", "match_features", "overlap_features", "word_dropout"}
+        | {"learned_words", "match_features", "overlap_features", "word_dropout", "centre_chars"}
     )
     embeds_words = False
     shares_passages = False

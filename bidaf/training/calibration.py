@@ -6,7 +6,7 @@ import numpy as np
 
 from bidaf.inference.confidence import Calibration, evidence
 from bidaf.inference.reader import Reader
-from preprocess.corpus import Corpus, Ragged
+from preprocess.corpus import Corpus
 from preprocess.folder import Prepared
 from preprocess.search import Index
 
@@ -47,9 +47,7 @@ def moved_questions(
         for row, _ in index.best(stems[asked].tolist(), CANDIDATES) if golds else []:
             has_answer = any(gold.lower() in lower[row] for gold in golds or [])
             if row != corpus.passage_of[question] and not has_answer:
-                questions.append(asked)
+                questions.append(question)
                 passages.append(row)
                 break
-    if not questions:
-        return None
-    return replace(corpus, questions=Ragged.of(questions), passage_of=np.array(passages))
+    return corpus.asking(questions, passages) if questions else None

@@ -3,13 +3,12 @@
 import hashlib
 import logging
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from bidaf.inference.reader import Reader
-from preprocess.corpus import Corpus, Ragged
+from preprocess.corpus import Corpus
 from preprocess.files import atomic
 from preprocess.progress import progress_bar
 from preprocess.teacher import TeacherLogits
@@ -44,10 +43,8 @@ class ReaderAsTeacher:
         log.info("The teacher has %d of %d parts left to label", len(missing), len(paths))
         for first, path in progress_bar(missing, "teacher", lines=True):
             rows = range(first, min(first + QUESTIONS_A_FILE, total))
-            questions = Ragged.of([corpus.questions[row] for row in rows])
-            part = replace(corpus, questions=questions, passage_of=corpus.passage_of[rows])
             found, spans = TeacherLogits.empty(len(rows)), np.zeros((len(rows), 2), np.int32)
-            for reading in self.reader.readings(part, lexicon, texts):
+            for reading in self.reader.readings(corpus.asking(rows), lexicon, texts):
                 found.record(reading.question, reading.output.logits)
                 [answer] = self.reader.withhold(reading.answers())
                 if answer.text:

@@ -1,24 +1,22 @@
 """What a run shows in TensorBoard."""
 
 import html
+import io
 import threading
-import warnings
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from torch.utils.tensorboard import SummaryWriter
 from torch.utils.tensorboard.summary import hparams
 
 from bidaf.evaluation.answer_score import Score
+from bidaf.inference.inspection import Inspection
 from bidaf.inference.reader import Reader
 from bidaf.inference.reading import Answer
 from preprocess.errors import printable
 from preprocess.folder import Prepared
-from preprocess.tokens import token_span
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 EXAMPLES = 8
 HEAT_MAPS = 3
@@ -56,16 +54,13 @@ class TensorBoardLog:
         corpus, rows = data.dev, []
         answered = [(question, answer) for question, answer in enumerate(answers) if answer]
         shown = answered[:: len(answered) // EXAMPLES or 1][:EXAMPLES]
-        for number, (question, answer) in enumerate(shown):
+        for question, answer in shown:
             words = corpus.question_words(question)
             gold = " / ".join(dict.fromkeys(data.dev_answers[question] or []))
             rows.append([" ".join(words), f"{answer.text} ({answer.score:.2f})", gold])
-            if number < HEAT_MAPS and (figure := _heat_map(reader, data, question, answer)):
-                with warnings.catch_warnings():
-                    warnings.filterwarnings("ignore", "Glyph .* missing")
-                    self.writer.add_image(
-                        f"attention/{number + 1}", _pixels(figure), step, dataformats="HWC"
-                    )
+        drawn = [question for question, _ in shown[:HEAT_MAPS]]
+        for number, pixels in _figures(reader, data, drawn) if drawn else []:
+            self.writer.add_image(f"attention/{number + 1}", pixels, step, dataformats="HWC")
         self.writer.add_text(
             "predictions", table(["Question", "Answer (score)", "Gold"], rows), step
         )
@@ -89,38 +84,14 @@ def table(header: list[str], rows: list[list[str]]) -> str:
     return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
 
 
-def _heat_map(reader: Reader, data: Prepared, question: int, answer: Answer) -> "Figure | None":
-    """Passage-to-question attention, over as many words around the answer as stay readable."""
-    from matplotlib.figure import Figure
+def _figures(
+    reader: Reader, data: Prepared, questions: list[int]
+) -> Iterator[tuple[int, np.ndarray]]:
+    """The pixels of each question's attention and probabilities, after its place in the list."""
+    from matplotlib.image import imread
 
-    corpus, size = data.dev, reader.model.config.window
-    passage = corpus.passage_of[question]
-    start, end = token_span(corpus.offsets[passage], answer.start, answer.end)
-    base = max(0, start - size // 2)
-    tokens, asked = corpus.passages[passage][base : base + size], corpus.questions[question]
-    collate = reader.model.collator(corpus.words, data.dev_lexicon, data.vocabulary.vectors.table)
-    attention = reader.model.predict(collate([tokens], [asked]), True).passage_to_question
-    if attention is None:
-        return None
-    first = max(0, min(start - base - HEAT_MAP_TOKENS // 2, len(tokens) - HEAT_MAP_TOKENS))
-    tokens, asked = tokens[first : first + HEAT_MAP_TOKENS], asked[:HEAT_MAP_TOKENS]
-    weights = attention[0, first : first + len(tokens), : len(asked)].T
-
-    figure = Figure(figsize=(4.8, 1.6 + 0.17 * len(asked)), layout="constrained")
-    axes = figure.subplots()
-    axes.imshow(weights, cmap="Blues", vmin=0, vmax=1, aspect="auto")
-    for axis, shown, rotation in [(axes.xaxis, tokens, 90), (axes.yaxis, asked, 0)]:
-        labels = [printable(corpus.words[token])[:12] for token in shown]
-        axis.set_ticks(range(len(labels)), labels, rotation=rotation, fontsize=9, parse_math=False)
-    for label in axes.get_xticklabels()[start - base - first : end - base - first]:
-        label.set(color="firebrick", fontweight="bold")
-    axes.set_title("Attention over the question (answer in red)", fontsize=9)
-    return figure
-
-
-def _pixels(figure: "Figure") -> np.ndarray:
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    return np.asarray(canvas.buffer_rgba())[:, :, :3]
+    few = data.dev.asking(questions)
+    for reading in reader.readings(few, data.dev_lexicon, data.dev_passages, attention=True):
+        inspection = Inspection.of(reading, few.question_words(reading.question), reading.answers())
+        png = inspection.image(max_tokens=HEAT_MAP_TOKENS)
+        yield reading.question, imread(io.BytesIO(png))[:, :, :3]

@@ -1,5 +1,6 @@
 """Scoring a reader on the validation data, and fitting what is chosen there."""
 
+import logging
 from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
@@ -16,9 +17,12 @@ from bidaf.inference.reading import Answer, Reading
 from bidaf.inference.spans import log_absent, log_probabilities
 from bidaf.saved import Fitted
 from bidaf.training.calibration import MIN_QUESTIONS, calibrate
+from preprocess.alignment import locate
 from preprocess.folder import UNANSWERABLE, Prepared
 from preprocess.records import Mark
-from preprocess.tokens import locate, token_span
+from preprocess.tokens import token_span
+
+log = logging.getLogger(__name__)
 
 
 class Validation(NamedTuple):
@@ -30,7 +34,9 @@ class Validation(NamedTuple):
 
 class Validator:
     def __init__(self, data: Prepared, config: TrainConfig) -> None:
-        self.data, self.scorer = data, SCORERS[scorer_name(data.dev_passages)]
+        self.data, self.scorer = data, SCORERS[name := scorer_name(data.dev_passages)]
+        if name != "squad":
+            log.info("Validation scores by characters, as --scorer %s does", name)
         self.can_doubt = config.moved > 0
 
     def __call__(self, reader: Reader, fitted: Fitted) -> Validation:

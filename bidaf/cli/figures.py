@@ -1,0 +1,18 @@
+"""What --plot may write."""
+
+from pathlib import Path
+
+from preprocess.errors import InputError
+from preprocess.outputs import check_output
+
+_KINDS = ("png", "svg", "pdf")
+
+
+def check_plot(path: Path) -> str:
+    """The figure's format, from its name."""
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in _KINDS:
+        raise InputError(f"{path}: --plot takes a name that ends in .png, .svg or .pdf")
+    # A photograph or a paper is not of this kind either, and matplotlib signs its work.
+    check_output(path, "--plot", lambda old: b"Matplotlib" in old.read_bytes())
+    return kind
