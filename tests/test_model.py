@@ -58,10 +58,14 @@ def test_a_trained_bilstm_on_padding_equals_the_lstm_on_the_bare_sequence():
     for _ in range(5):
         layer(x, mask).sum().backward()
         optimizer.step()
-    padded = layer(x, mask)[:, :4]
-    for bias in (layer.lstm.bias_ih_l0_reverse, layer.lstm.bias_hh_l0_reverse):
-        bias.data[8:12] = 0  # the candidate's, which the layer leaves out
-    assert_close(padded, layer.lstm(x[:, :4])[0])
+    assert_close(layer(x, mask)[:, :4], layer.lstm(x[:, :4])[0])
+
+
+def test_no_gradient_grows_through_long_padding():
+    layer = BiLSTM(3, 4)
+    layer.lstm.weight_hh_l0_reverse.data[8:12] = 20 * torch.eye(4)  # amplifies a state near zero
+    layer(torch.randn(1, 400, 3), torch.arange(400)[None] < 2)[:, :2].sum().backward()
+    assert all(weight.grad.isfinite().all() for weight in layer.parameters())
 
 
 def test_attention_agrees_with_a_loop_over_the_papers_equations():

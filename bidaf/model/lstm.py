@@ -4,8 +4,9 @@ import warnings
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from bidaf.model.masking import zero_padding
+SHUT = -1e4  # a sigmoid of this is zero
 
 # cuDNN copies weights that it is handed one by one. They are small beside the states.
 warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous")
@@ -14,9 +15,9 @@ warnings.filterwarnings("ignore", "RNN module weights are not part of single con
 class BiLSTM(nn.Module):
     """A BiLSTM that padding cannot reach, without packing, which is slow on the CPU.
 
-    The backward direction meets the padding first. With zero input and zero state, the cell's
-    candidate is tanh(bias). Leaving that one bias out keeps the state at zero until the last
-    real token, just as if the sequence began there.
+    Each token gets one more input, which is 1 at padding, and whose fixed weight shuts every gate.
+    So the backward direction, which meets the padding first, reaches the last real token with a
+    state of zero, just as if the sequence began there.
     """
 
     def __init__(self, input_size: int, hidden_size: int) -> None:
@@ -24,15 +25,17 @@ class BiLSTM(nn.Module):
         self.lstm = nn.LSTM(input_size, hidden_size, batch_first=True, bidirectional=True)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:  # (B, T, input_size), (B, T)
-        forward, (w_input, w_hidden, b_input, b_hidden) = self.lstm.all_weights
-        backward = [w_input, w_hidden, _without_candidate(b_input), _without_candidate(b_hidden)]
-        zeros = x.new_zeros(2, x.size(0), self.lstm.hidden_size)
-        x = zero_padding(x.transpose(0, 1), mask.T.contiguous())  # (T, B, ...), the kernel's order
+        is_padding = 1 - mask[:, :, None].to(x.dtype)
+        x = torch.cat([x.transpose(0, 1), is_padding.transpose(0, 1)], dim=2)  # (T, B, size + 1)
+        weights: list[Tensor] = []
+        for input_weights, *others in self.lstm.all_weights:  # forward, then backward
+            weights += [functional.pad(input_weights, (0, 1), value=SHUT), *others]
+        zeros = x.new_zeros(2, x.size(1), self.lstm.hidden_size)
         # What nn.LSTM calls, with those weights in place of its own.
         states, _, _ = torch.lstm(
             x,
             hx=(zeros, zeros),
-            params=[*forward, *backward],
+            params=weights,
             has_biases=True,
             num_layers=1,
             dropout=0.0,
@@ -41,8 +44,3 @@ class BiLSTM(nn.Module):
             batch_first=False,
         )
         return states.transpose(0, 1)  # (B, T, 2d)
-
-
-def _without_candidate(bias: Tensor) -> Tensor:
-    input_gate, forget_gate, candidate, output_gate = bias.chunk(4)
-    return torch.cat([input_gate, forget_gate, torch.zeros_like(candidate), output_gate])
