@@ -1,24 +1,16 @@
-"""Running parts of a batch side by side.
-
-A small LSTM gains little from a second core, since its threads meet after every token. Giving each
-core its own part of the batch keeps them all busy, and torch lets go of the GIL while it computes.
-"""
+"""The threads that run torch on parts of a batch. See threads.py for why."""
 
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from threading import Barrier
-from typing import TypeVar
 
 import torch
 
-MAX_WORKERS = 4  # more would leave each too few rows for an efficient matrix product
-GPU_SCALE = 20  # a GPU has the memory for larger parts, and needs them to be busy
+from bidaf.threads import MAX_WORKERS, Part, Result, in_order
 
-Part = TypeVar("Part")
-Result = TypeVar("Result")
+GPU_SCALE = 20  # a GPU has the memory for larger parts, and needs them to be busy
 
 
 def worker_count(device: torch.device) -> int:
@@ -28,18 +20,7 @@ def worker_count(device: torch.device) -> int:
 def side_by_side(
     work: Callable[[Part], Result], parts: Iterable[Part], workers: int
 ) -> Iterator[Result]:
-    """Like `map`, and as lazy, so that only a few results wait in memory."""
-    if workers == 1:
-        yield from map(work, parts)
-        return
-    pool = _pool(workers, torch.get_num_threads())
-    running: deque[Future[Result]] = deque()
-    for part in parts:
-        running.append(pool.submit(work, part))
-        if len(running) > 2 * workers:
-            yield running.popleft().result()
-    while running:
-        yield running.popleft().result()
+    return in_order(work, parts, workers, lambda count: _pool(count, torch.get_num_threads()))
 
 
 @cache

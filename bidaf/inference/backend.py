@@ -1,16 +1,14 @@
 """What `Reader` needs of a network, whichever library runs it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol
 
 import numpy as np
 
 from bidaf.config import ModelConfig
 from bidaf.inference.batch import Array, Collate
+from bidaf.threads import Part, Result
 from preprocess.vocabulary import Lexicon
-
-Part = TypeVar("Part")
-Result = TypeVar("Result")
 
 
 class Output(NamedTuple, Generic[Array]):

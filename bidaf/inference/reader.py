@@ -76,7 +76,7 @@ class Reader:
         """
         from bidaf.loading import load_model, ner_filter  # here, as it may need torch
 
-        saved = load_model(path, device)
+        saved = load_model(path, device, ner_model)
         return cls(
             saved.model,
             saved.vocabulary,

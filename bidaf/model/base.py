@@ -8,8 +8,9 @@ import torch
 from torch import nn
 
 from bidaf.config import ModelConfig
-from bidaf.inference.backend import Output, Part, Result
+from bidaf.inference.backend import Output
 from bidaf.inference.batch import Collate, Collator
+from bidaf.threads import Part, Result
 from bidaf.workers import GPU_SCALE, side_by_side, worker_count
 from preprocess.vocabulary import Lexicon, Vocabulary
 

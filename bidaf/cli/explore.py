@@ -1,0 +1,81 @@
+"""Open a local page to ask questions, see the attention and read a reader's mistakes."""
+
+import argparse
+import copy
+import logging
+import socket
+import sys
+import webbrowser
+from pathlib import Path
+
+from bidaf.cli.model_flags import add_columns_flag, add_model_flags, load_reader
+from bidaf.runs import default_checkpoint
+from preprocess.errors import InputError, imported
+
+_DOCUMENTS = {".txt", ".text", ".rst", ".md", ".markdown", ".html", ".htm", ".pdf", ".docx"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "sources",
+        nargs="*",
+        metavar="SOURCE",
+        help="question files or sets' names, and documents or folders to ask (default: sample)",
+    )
+    add("--port", type=int, default=7654, metavar="N", help="0 takes any free one")
+    add("--host", default="127.0.0.1", help="0.0.0.0 lets in anyone who can reach this machine")
+    add("--no-browser", action="store_true", help="only print the address")
+    add_model_flags(parser, checkpoints="+")
+    add_columns_flag(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    imported("flask", "explore", "explore")
+    from werkzeug.serving import make_server
+
+    from bidaf import Documents, Reader
+    from bidaf.explore.mistakes import QuestionFile
+    from bidaf.explore.readers import Readers
+    from bidaf.explore.server import create_app
+
+    names = arguments.checkpoint or [str(default_checkpoint(arguments.save_dir))]
+    if len(names) > 2:
+        raise InputError("--checkpoint takes one or two readers; put SOURCEs before it")
+
+    def load(name: str, ner: bool) -> Reader:
+        flags = copy.copy(arguments)
+        flags.ner_filter, flags.ner_model = ner, arguments.ner_model if ner else None
+        return load_reader(name, flags)
+
+    with _listen(arguments.host, arguments.port) as listener:
+        texts = [
+            s for s in arguments.sources if Path(s).is_dir() or Path(s).suffix.lower() in _DOCUMENTS
+        ]
+        documents = Documents.load(texts) if texts else None
+        readers = Readers(names, load, arguments.ner_filter)
+        sources = [source for source in arguments.sources if source not in texts] or ["sample"]
+        files = {
+            source: QuestionFile(source, arguments.columns or [], readers) for source in sources
+        }
+        app, port = create_app(readers, files, documents, arguments.host), listener.getsockname()[1]
+        server = make_server(arguments.host, port, app, threaded=True, fd=listener.fileno())
+        logging.getLogger("werkzeug").setLevel(logging.WARNING)
+
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(arguments.host, arguments.host)
+        address = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+        print(f"Open {address} (Ctrl-C stops the server)", flush=True)
+        if sys.stdout.isatty() and not arguments.no_browser:
+            webbrowser.open(address)
+        server.serve_forever()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except (OSError, OverflowError) as error:
+        raise InputError(
+            f"cannot listen on {host}, port {port} ({error}); try another --port"
+        ) from None

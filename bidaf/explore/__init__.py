@@ -1,0 +1,1 @@
+"""The local page behind `bidaf explore`. It uses only what `bidaf` exports."""

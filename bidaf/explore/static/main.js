@@ -1,0 +1,26 @@
+import { api, byId, say } from "./common.js";
+import * as ask from "./ask.js";
+import * as mistakes from "./mistakes.js";
+
+const views = { ask, mistakes };
+
+function route() {
+  const [, wanted, query] = location.hash.match(/^#?(\w*)\??(.*)$/s);
+  const current = wanted === "mistakes" ? "mistakes" : "ask";
+  for (const name of Object.keys(views)) {
+    byId(name).hidden = name !== current;
+    byId(`${name}-tab`).ariaCurrent = name === current ? "page" : null;
+  }
+  byId(`${current}-tab`).href = location.hash || "#ask"; // a tab remembers where it was left
+  views[current].show(Object.fromEntries(new URLSearchParams(query)));
+}
+
+try {
+  const info = await api("info");
+  for (const view of Object.values(views)) view.start(info);
+  addEventListener("hashchange", route);
+  route();
+} catch (error) {
+  byId("ask").hidden = false;
+  say(byId("ask-status"), error.message, true);
+}
