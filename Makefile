@@ -7,8 +7,10 @@ INSTALLED := .venv/installed
 install: $(INSTALLED)
 
 $(INSTALLED): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("bidaf needs Python 3.11 or later, not " + sys.version.split()[0] + ". Try: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	@echo "Installing into .venv. torch is the large download; the README says how to make it smaller."
+	$(BIN)/python -m pip install -c constraints.txt -e ".[dev]"
 	touch $@
 
 # The demo's run stays out of checkpoints/, where it would become the default model.
@@ -17,7 +19,7 @@ demo: $(INSTALLED)
 	$(BIN)/python setup.py --train sample --vectors none --out data/demo/prepared
 	$(BIN)/python train.py --data data/demo/prepared --save-dir data/demo --preset laptop --epochs 15 --batch-size 16
 	$(BIN)/python test.py sample --save-dir data/demo
-	@echo "That model saw some 200 questions. The bundled reader saw 70,000:"
+	@echo "That model saw some 200 questions. The bundled reader saw 80,000:"
 	$(BIN)/bidaf ask "Why does the Moon always show us the same face?" docs/moon.txt --checkpoint bundled
 
 test: $(INSTALLED)
@@ -27,4 +29,4 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports --no-cache
+	$(BIN)/lint-imports --no-cache --no-logo

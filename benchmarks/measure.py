@@ -1,5 +1,6 @@
 """Timing whole commands, each in a process of its own so that its peak memory is its own."""
 
+import math
 import os
 import subprocess
 import sys
@@ -19,8 +20,11 @@ def measure(module: str, *arguments: object) -> Measured:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout
         output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
+        if hasattr(os, "wait4"):
+            _, status, usage = os.wait4(process.pid, 0)
+            peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)  # macOS: bytes
+        else:  # Windows
+            status, peak = process.wait(), math.nan
     if status:
         sys.exit(f"failed: {' '.join(command)}")
-    per_mb = 2**20 if sys.platform == "darwin" else 2**10  # macOS counts bytes
-    return Measured(time.perf_counter() - began, usage.ru_maxrss / per_mb, output)
+    return Measured(time.perf_counter() - began, peak, output)

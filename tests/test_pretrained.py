@@ -14,6 +14,7 @@ from bidaf.config import ModelConfig
 from bidaf.pretrained.hub import download_transformer
 from bidaf.pretrained.network import PretrainedNetwork
 from bidaf.pretrained.pieces import NO_TOKEN
+from bidaf.runs import published_reader
 from bidaf.training.step import Trainer
 from tests.helpers import MILL, PASSAGES, batch_of
 
@@ -129,6 +130,43 @@ def test_resuming_is_exact(cli, home, folder, monkeypatch):
     assert "from step 2" in cli("train", "--resume", "--name", "parts").err
     whole, parts = (Reader.load(f"checkpoints/{name}/last.pt").model for name in ("whole", "parts"))
     assert_close(whole.state_dict(), parts.state_dict(), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("folder", ["wordpiece", "bpe"], indirect=True)
+def test_a_published_reader_gives_its_own_logits_and_keeps_its_head(cli, refused, home, folder):
+    assert "no question-answering head" in refused("test", "sample", "--checkpoint", folder)
+    model = transformers.AutoModelForQuestionAnswering.from_pretrained(folder).eval()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    model.save_pretrained("qa")
+    tokenizer.save_pretrained("qa")
+    question, passage = "Who?", "It stands in Leeds, by the river."
+    inputs = tokenizer(question, passage, return_tensors="pt")
+    own = model(**inputs).start_logits[0].detach()
+    expected = float(own[inputs.char_to_token(passage.index(","), sequence_index=1)] - own[0])
+
+    flags = ["--question-pieces", 16, "--max-steps", 1, "--learning-rate", 0, "--name", "kept"]
+    cli("train", "--data", home / "prepared", "--encoder", "qa", *flags)
+    for name in ("qa", "checkpoints/kept"):
+        assert Reader.load(name).reading(question, passage).output.logits[0, 4] == pytest.approx(
+            expected, abs=1e-4
+        )
+    assert cli("compare", "qa", "checkpoints/kept", "--data", home / "questions.json").code == 0
+
+
+def test_a_mistyped_path_is_not_a_download():
+    Path("models/first").mkdir(parents=True)
+    for typed in (
+        "checkpionts/run",
+        "models/frist",
+        "other/first",
+        "./a/b",
+        "a/b/c",
+        "a/best.pt",
+        "run",
+    ):
+        assert published_reader(typed) is None
+    assert published_reader("deepset/tinyroberta-squad2") == "deepset/tinyroberta-squad2"
+    assert published_reader("hf:models/frist") == "models/frist"
 
 
 def test_refusals(refused, home, monkeypatch):

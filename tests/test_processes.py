@@ -1,7 +1,6 @@
 """Real processes, signals and sockets."""
 
 import os
-import resource
 import signal
 import socket
 import subprocess
@@ -16,6 +15,7 @@ from bidaf.checkpoint import Checkpoint
 from tests.helpers import ROOT, SMALL, TRAIN, curve
 
 LAST = Path("checkpoints/run/last.pt")
+unix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix's signals and limits")
 
 
 def saved_step():
@@ -36,6 +36,8 @@ def run_with_room(command, size):
     """The system refuses writes past `size` bytes of a file, as a full disk would."""
 
     def limit():
+        import resource
+
         resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
     return subprocess.run(command, capture_output=True, text=True, preexec_fn=limit, timeout=120)
@@ -46,6 +48,7 @@ def weights(name):
     return last.model.state_dict(), last.training["state"]["weights"]
 
 
+@unix_only
 def test_a_run_stopped_in_every_way_ends_bit_for_bit_as_one_never_stopped(cli, home):
     flags = ["--data", str(home / "prepared"), *SMALL, "--preset", "best", "--device", "cpu"]
     flags += ["--max-steps", "120", "--batch-size", "2", "--window", "12", "--excerpt-tokens", "8"]
@@ -70,6 +73,7 @@ def test_a_run_stopped_in_every_way_ends_bit_for_bit_as_one_never_stopped(cli, h
     assert not list(LAST.parent.glob(".*"))
 
 
+@unix_only
 def test_a_disk_that_fills_under_tensorboard_gives_one_line(home):
     flags = ["--data", str(home / "prepared"), *SMALL, "--hidden-size", "1", "--max-steps", "2000"]
     full = run_with_room([*TRAIN, *flags, "--name", "run"], 100_000)
@@ -80,6 +84,7 @@ def test_a_disk_that_fills_under_tensorboard_gives_one_line(home):
     assert saved_step() > 0
 
 
+@unix_only
 def test_two_processes_match_one_on_uneven_shards_and_can_resume(cli, home, monkeypatch):
     # Five questions in batches of four: the last batch leaves one process nothing.
     flags = ["--data", str(home / "prepared"), *SMALL, "--batch-size", "4", "--max-steps", "60"]

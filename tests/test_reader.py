@@ -134,3 +134,17 @@ def test_hedging_agrees_with_a_loop_over_the_likeliest_spans(tokens, width, seed
     first, *others = (range(span.start, span.end) for span in best_spans(scores, hedge=True))
     assert first == max(likeliest, key=expected_f1)
     assert all({*first}.isdisjoint(other) for other in others)
+
+
+@pytest.mark.parametrize(
+    "bad", [{"question": "Who?", "context": MILL}, "ab", ("Who?",), ("Who?", None), 7]
+)
+def test_a_bad_pair_is_named(reader, bad):
+    with pytest.raises(ValueError, match="pair 2: "):
+        reader.answer_many([("Who?", MILL), bad])
+
+
+def test_decoding_choices_override_the_checkpoints(checkpoint, reader):
+    chosen = Reader.load(checkpoint, hedge=True, max_answer_tokens=1)
+    assert (reader.hedge, chosen.reading("Who?", MILL).hedge) == (False, True)
+    assert chosen.answer("Who built the mill?", MILL).text in ("Ada", "Finch")

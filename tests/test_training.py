@@ -141,3 +141,48 @@ def test_splitting_a_batch_between_workers_leaves_the_gradient_alone(data, monke
         assert trainer.gradients.threads == workers
         found.append([parameter.grad for parameter in model.parameters()])
     torch.testing.assert_close(*found)
+
+
+def test_validate_every_gives_a_curve_of_the_loss(cli, train):
+    cli(*train, "--name", "run", "--max-steps", 7, "--validate-every", 3, "--learning-rate", 0.02)
+    steps, losses = zip(*curve("checkpoints/run", "validation/loss"), strict=True)
+    assert (steps, losses[2] < losses[0]) == ((3, 6, 7), True)
+
+
+def test_fine_tuning_on_little_takes_enough_steps_and_keeps_a_better_start(cli, checkpoint, home):
+    write("wrong.json", flat(answers=["Leeds"]))
+    cli("setup", "--train", "wrong.json", "--dev", home / "questions.json", "--vectors", "none")
+    result = cli("train", "--init", checkpoint, "--learning-rate", 0.1, "--validate-every", 1000)
+    assert all(
+        part in result.err for part in ["step 0 of 60,", "too few to tell", "No step matched"]
+    )
+    assert Reader.load().answer("Who built the mill?", MILL).text == "Ada Finch"
+
+
+def test_idle_flags_warn(cli, train):
+    said = cli(
+        *train, "--max-steps", 1, "--combine", "none", "--excerpt-tokens", 9, "--teacher-weight", 1
+    ).err
+    assert all(
+        f"{flag} does nothing" in said
+        for flag in ["--char-size", "--excerpt-tokens", "--teacher-weight"]
+    )
+
+
+def test_a_repeated_train_flag_adds(cli):
+    write("a.json", flat(answers=["Ada"]))
+    write("b.json", flat(question="When?", answers=["1840"]))
+    assert (
+        "2 questions"
+        in cli(
+            "setup",
+            "--train",
+            "a.json",
+            "--train",
+            "b.json",
+            "--dev",
+            "sample",
+            "--vectors",
+            "none",
+        ).out
+    )

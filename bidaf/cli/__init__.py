@@ -16,7 +16,7 @@ from preprocess.errors import InputError, printable
 
 log = logging.getLogger(__name__)
 
-COMMANDS = ["setup", "train", "test", "ask", "compare", "runs"]
+COMMANDS = ["setup", "train", "test", "ask", "compare", "runs", "explore", "export"]
 
 
 class _Parser(argparse.ArgumentParser):

@@ -4,7 +4,7 @@ import argparse
 import logging
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bidaf.evaluation.answer_score import SCORERS, Scorer, scorer_name
 from bidaf.runs import SAVE_DIR, default_checkpoint
@@ -18,10 +18,11 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def add_model_flags(parser: argparse.ArgumentParser) -> None:
+def add_model_flags(parser: argparse.ArgumentParser, checkpoints: Any = None) -> None:
     add = parser.add_argument
     add(
         "--checkpoint",
+        nargs=checkpoints,
         metavar="FILE",
         help="a checkpoint, a run's folder, an exported .onnx, a Hugging Face reader or 'bundled' "
         "(default: the newest run's best.pt, or else the bundled reader)",

@@ -83,6 +83,8 @@ def run(arguments: argparse.Namespace) -> int:
         if not processes.is_main:
             logging.getLogger("bidaf").setLevel(logging.ERROR)
         run, folder = (_resumed if arguments.resume else _new)(arguments, processes, locks)
+        if not run:
+            return 0
         if arguments.validate_every:
             run.origin["validate_every"] = arguments.validate_every
         run.validate_every = run.origin.get("validate_every", run.validate_every)
@@ -108,13 +110,17 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _resumed(
     arguments: argparse.Namespace, processes: "Processes", locks: ExitStack
-) -> "tuple[Run, Path]":
+) -> "tuple[Run | None, Path]":
     from bidaf.training import start
     from bidaf.training.run_data import data_to_resume
 
     folder = processes.from_main(lambda: run_to_resume(arguments.save_dir, arguments.name, locks))
     preset = {"preset": arguments.preset} if arguments.preset else {}
     last = start.resumable(folder, _given_settings(arguments) | preset)
+    steps, history = last.training.get("steps"), last.training["history"]
+    if history and history[-1]["step"] == steps and not arguments.data:
+        log.info("%s has already finished its %d steps", folder, steps)
+        return None, folder
     data = data_to_resume(folder, last.training, arguments.data)
     return start.resume(last, data, processes), folder
 
