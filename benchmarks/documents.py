@@ -52,9 +52,8 @@ def doubt(reader: Reader, passages: list[Passage], own: list[Answer], right: np.
 
     chances, truths = np.concatenate([ours, theirs]), np.pad(right, (0, len(theirs)))
     bins = (chances * BINS).astype(int).clip(max=BINS - 1)
-    print(
-        f"Expected calibration error {np.abs(np.bincount(bins, chances - truths)).sum() / len(bins):.3f}"
-    )
+    error = np.abs(np.bincount(bins, chances - truths)).sum() / len(bins)
+    print(f"Expected calibration error {error:.3f}")
     print(f"Right at a confidence of 0.75 to 0.85: {truths[abs(chances - 0.8) <= 0.05].mean():.0%}")
     shares = [statistics.fmean(map(reader.doubts, each)) for each in (own, others)]
     print("Doubted: {:.0%} with the answer, {:.0%} without".format(*shares))

@@ -26,7 +26,7 @@ def main(checkpoint: str, source: str) -> None:
             predictions.append(read_predictions(said))
             print(
                 f"{name}: first answer {start:.2f} s, one question {latency:.1f} ms, "
-                f"{len(predictions[-1]) / whole.seconds:.0f} questions/s in {whole.peak_mb:,.0f} MB",
+                f"{len(predictions[-1]) / whole.seconds:.0f} questions/s, {whole.peak_mb:.0f} MB",
                 flush=True,
             )
     same = statistics.fmean(predictions[0][name] == text for name, text in predictions[1].items())
