@@ -3,6 +3,7 @@
 import csv
 import io
 import logging
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from datetime import date, time
@@ -31,7 +32,8 @@ def delimited_records(text: str, name: str, columns: Columns) -> Records:
             if columns.are_in(header):
                 spaced = delimiter != "\t" and f"{delimiter} " in line
                 return _records(_rows(text, name, number, delimiter, spaced), columns)
-            if number < 5 and all(len(cell) < 40 for cell in header) and len(header) > len(widest):
+            names = all(len(cell) < 40 and "{" not in cell for cell in header)
+            if number < 5 and names and len(header) > len(widest):
                 widest = header
     if len(widest) == 1:
         raise InputError(f"{name}: line 1: neither JSON nor a table with a header")
@@ -157,7 +159,10 @@ def _records(rows: Rows, columns: Columns) -> Records:
                 f"{place}: {len(cells)} cells under {len(header)} columns; put quotation marks "
                 "around text that holds the delimiter"
             )
-        yield place, dict(zip_longest(header, cells[: len(header)]))
+        record = dict(zip_longest(header, cells[: len(header)]))
+        if "id" in found:  # pandas writes 12 as 12.0 in a column that has an empty cell
+            record[found["id"]] = re.sub(r"^(\d+)\.0$", r"\1", record[found["id"]] or "")
+        yield place, record
 
 
 def _no_header(name: str, found: list[str], columns: Columns) -> InputError:

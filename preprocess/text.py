@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -28,8 +29,12 @@ def read_up_to(file: IO[bytes], name: str, limit: int) -> bytes:
 
 
 def decode(data: bytes, name: str) -> str:
-    match = from_bytes(data, cp_isolation=list(_ENCODINGS), preemptive_behaviour=False).best()
-    if match is None or "\0" in str(match)[:1000]:
+    # Take the first that fits. The library's own ranking often prefers Windows-1252 to sound UTF-8.
+    matches = from_bytes(
+        data, threshold=math.inf, cp_isolation=list(_ENCODINGS), preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda each: list(_ENCODINGS).index(each.encoding), default=None)
+    if match is None or str(match)[:1000].count("\0") > 1:
         raise InputError(
             f"{name}: a binary file, or text in none of {', '.join(_ENCODINGS.values())}"
         )

@@ -3,10 +3,13 @@ import json
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from preprocess import containers, records
 from preprocess.alignment import locate
 from preprocess.formats import read_passages
+from preprocess.text import decode
 from tests.helpers import MILL, PASSAGES, flat, qas, squad, write, zipped
 
 
@@ -265,3 +268,13 @@ def test_answers_too_long_to_give_are_counted(cli, checkpoint):
     test = ["test", "q.json", "--checkpoint", checkpoint]
     assert "see --max-answer-tokens" in cli(*test).err
     assert "--max-answer-tokens" not in cli(*test, "--max-answer-tokens", 40).err
+
+
+@given(
+    st.text("ab é’“–…½€°·±Ã\n", max_size=40),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_short_texts_are_never_misread(text, encoding):
+    if encoding == "cp1252":
+        text = text.replace("Ã", "") + " é."  # so that it cannot pass for UTF-8
+    assert decode(text.encode(encoding), "file") == text

@@ -58,7 +58,7 @@ SAVED = {
     "joined end to end": delimited([HEADER, *ROWS[:2], HEADER, *ROWS[2:]], encoding="utf-8-sig"),
     "haystack": delimited(
         [["question_id", "text", "answer_start", "question", "context"]]
-        + [[n, a, c.index(a), q, c] for n, (c, q, a) in enumerate(ROWS, 1)]
+        + [[n / 1, a, f"{c.index(a):.2E}", q, c] for n, (c, q, a) in enumerate(ROWS, 1)]
     ),
     "preferred column": delimited([["answer_text", *HEADER], *(["no", *row] for row in ROWS)]),
     "xlsx": workbook([["Notes"]], MESSY[:-2], [HEADER, *ROWS[-2:]]),
@@ -103,6 +103,7 @@ def test_excels_dates_are_pointed_out(caplog):
         (b'context,question\n"a\nb",Why?\n"open,Why?\n', "line 4: a quotation mark"),
         (b"context,question,Question\na,b,c\n", "two columns are named"),
         (b"context,question\nTotal\n", "line 2: missing field 'question'"),
+        (b'# note\n{"id": 1, "context": "a"}', "line 1: neither JSON"),
         (b"Dear diary\n", "neither JSON nor a table"),
         (b"\xd0\xcf\x11\xe0....", "save it as .xlsx"),
         (SAVED["parquet"][:-20], "damaged"),
