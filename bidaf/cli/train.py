@@ -23,6 +23,7 @@ from preprocess.sources import PREPARED_DIR
 if TYPE_CHECKING:
     from bidaf.training.distributed import Processes
     from bidaf.training.loop import Run
+    from preprocess.folder import Prepared
 
 log = logging.getLogger(__name__)
 
@@ -142,10 +143,7 @@ def _new(
     run.origin["init"] = arguments.init
 
     config = run.trainer.model.config
-    _warn_of_idle_flags(given, asdict(config) | asdict(run.config), data.vocabulary.vectors.width)
-    for name in given:
-        if name.startswith("teacher_") and not data.teacher:
-            log.warning("%s does nothing on a folder made without --teacher", flag(name))
+    _warn_of_idle_flags(given, asdict(config) | asdict(run.config), run.data)
     labelled = sum(golds is not None for golds in data.dev_answers)
     if arguments.init and labelled < FEW_QUESTIONS:
         log.warning(
@@ -165,13 +163,15 @@ def _stem(config: ModelConfig, preset: str) -> str:
     return usual.get(config.network, f"{config.network}-{config.combine}")
 
 
-def _warn_of_idle_flags(given: dict[str, Any], settings: dict[str, Any], vector_size: int) -> None:
+def _warn_of_idle_flags(given: dict[str, Any], settings: dict[str, Any], data: "Prepared") -> None:
     for name in given:
         if name in NEEDS and not settings[NEEDS[name]]:
             log.warning("%s does nothing without %s", flag(name), flag(NEEDS[name]))
         if name in ("char_size", "centre_chars") and settings["combine"] == "none":
             log.warning("%s does nothing with --combine none", flag(name))
-    if "word_size" in given and vector_size:
+        if name.startswith("teacher_") and not data.teacher:
+            log.warning("%s does nothing on a folder made without --teacher", flag(name))
+    if "word_size" in given and data.vocabulary.vectors.width:
         log.warning("--word-size does nothing where there are pretrained vectors")
 
 

@@ -39,7 +39,11 @@ class AlignedQuestion(nn.Module):
 
 
 class DrQA(Network):
-    defaults: ClassVar[dict[str, Any]] = {"modelling_layers": 1}
+    defaults: ClassVar[dict[str, Any]] = {
+        "modelling_layers": 1,
+        "centre_chars": True,
+        "learning_rate": 4e-3,
+    }
     shares_passages = False
 
     def __init__(self, config: ModelConfig, vocabulary: Vocabulary) -> None:
