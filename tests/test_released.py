@@ -12,6 +12,7 @@ from tests.helpers import MILL, ROOT, SMALL, batch_of
 # Written once, by the release of that format, on the questions in helpers.py. Never write them
 # again: they stand for what users have stored. A new format adds a folder beside this one.
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
+FORMAT_2 = FORMAT_1.with_name("format-2")  # of checkpoints; prepared folders are still at 1
 PINNED = json.loads((FORMAT_1 / "variants" / "logits.json").read_text())
 
 
@@ -36,3 +37,17 @@ def test_a_format_1_folder_trains_and_its_run_resumes(cli):
     result = cli("train", "--data", FORMAT_1 / "prepared", "--name", "old", "--resume")
     assert result.code == 0
     assert "from step 54 of 60" in result.err
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "numbers"),
+    [("bidaf", "cake", (0.9905, 0.5733)), ("drqa", "Omar Reyes", (0.4439, 0.4863))],
+)
+def test_a_format_2_run_gives_its_answer_and_resumes(cli, name, text, numbers):
+    shutil.copytree(FORMAT_2 / name, "checkpoints/old")
+    passage = "The Aire runs by Leeds, where Omar Reyes sells cake."
+    answer = Reader.load("checkpoints/old/last.pt").answer("Which river?", passage)
+    assert answer.text == text
+    assert (answer.score, answer.confidence) == pytest.approx(numbers, abs=1e-3)
+    result = cli("train", "--data", FORMAT_1 / "prepared", "--name", "old", "--resume")
+    assert (result.code, "from step 54 of 60" in result.err) == (0, True)
