@@ -20,14 +20,17 @@ from preprocess.teacher import TeacherLogits
 from tests.helpers import MILL, PASSAGES, ROOT, SMALL, flat, small_model, write
 
 
-def test_a_moved_question_goes_to_a_like_passage_without_its_answer():
+def test_a_moved_question_goes_to_a_like_passage_or_a_far_one_without_its_answer():
     others = ["Ada Finch sold the mill.", "The mill was built of stone.", "Dogs bark."]
     file = write("q.json", flat(answers=["Ada Finch"]), *(flat(text, id=text) for text in others))
     data, _ = prepare([file], file, "none", Path("out"))
-    batches = Batches(data, small_model(data.vocabulary), TrainConfig(moved=1, epochs=5))
-    for step in range(5):
+    batches = Batches(data, small_model(data.vocabulary), TrainConfig(moved=1, epochs=40))
+    last_words = []
+    for step in range(40):
         [moved] = [example for example in batches[step] if example.target[0] == ABSENT]
-        assert [data.train.words[token] for token in moved.passage[-2:]] == ["stone", "."]
+        last_words.append(data.train.words[moved.passage[-2]])
+    assert set(last_words) == {"stone", "bark"}
+    assert last_words.count("stone") > last_words.count("bark")
 
 
 def test_case_noise_changes_only_case_and_the_question_mark(data):

@@ -15,7 +15,6 @@ from bidaf.training.excerpts import Excerpts
 from bidaf.training.moved import Neighbours
 from preprocess.folder import UNANSWERABLE, UNUSABLE, Prepared
 
-NEAREST = 3  # a moved question goes to one of this many passages
 # An epoch's plan has a row for each example: a question, and a window of a passage.
 _ROW = np.dtype([(name, np.int64) for name in ("question", "passage", "start", "end")])
 
@@ -121,9 +120,7 @@ class Batches:
         for question in random.choice(self.answerable, self.moved, replace=False).tolist():
             own, (start, end) = int(self.corpus.passage_of[question]), self.spans[question]
             answer = self.corpus.passages[own][start:end]
-            # With nowhere to go, the question stays, so that every epoch has as many steps.
-            nearest = self.neighbours.without_answer(question, answer, NEAREST) or [own]
-            passage = nearest[random.integers(len(nearest))]
+            passage = self.neighbours.pick(question, answer, random)
             cut = windows(int(self.lengths[passage]), self.window)
             window = cut[random.integers(len(cut))]
             rows.append((question, passage, window.start, window.end))
