@@ -25,8 +25,7 @@ from preprocess.vocabulary import stem
 
 log = logging.getLogger(__name__)
 
-PARAGRAPHS_READ = 5
-BM25_WEIGHT = 0.5  # of a paragraph's BM25 score, added to the log of a span's score
+PARAGRAPHS_READ = 8
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TERM = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
@@ -149,7 +148,8 @@ class Documents:
         ):
             rank = math.inf
             for answer in answers:  # a hedged answer leads its paragraph, whatever its score
-                rank = min(rank, math.log(max(answer.score, 1e-30)) + BM25_WEIGHT * bm25)
+                chance = answer.score if answer.confidence is None else answer.confidence
+                rank = min(rank, math.log(max(chance, 1e-30)) + bm25)
                 ranked[number].append((rank, row, answer))
 
         found = []
