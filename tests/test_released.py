@@ -18,7 +18,7 @@ PINNED = json.loads((FORMAT_1 / "variants" / "logits.json").read_text())
 
 @pytest.mark.parametrize("name", PINNED["logits"])
 def test_format_1_weights_give_the_logits_that_they_gave(name):
-    reader = Reader.load(name if name == "bundled" else FORMAT_1 / "variants" / f"{name}.pt")
+    reader = Reader.load(FORMAT_1 / "variants" / f"{name}.pt")
     logits = reader.model(
         batch_of(reader.model, reader.vocabulary, PINNED["pairs"])
     ).logits.detach()
