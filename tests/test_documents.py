@@ -33,7 +33,7 @@ def bundled():
         ("a.md", "| The mill was built by `Ada Finch` |\n|---|"),
         (
             "a.html",
-            '<script>Omar</script><p>R&amp;D<p><a href="/ada">Ada Finch</a> built the mill.',
+            '<script>Omar</script><p>R&amp;D<p>It was built by <a href="/a">Ada Finch</a>.',
         ),
     ],
 )

@@ -76,7 +76,9 @@ def test_a_live_run_cannot_be_resumed(refused, stopped):
 
 
 @unix_only
-def test_a_closed_terminal_saves(stopped):
+def test_a_closed_terminal_saves(stopped, request):
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
+    request.addfinalizer(lambda: signal.signal(signal.SIGHUP, before))
     assert stopped(lambda: signal.raise_signal(signal.SIGHUP)).code == 128 + signal.SIGHUP
     assert Checkpoint.load(Path("checkpoints/run/last.pt")).training["step"] == 3
 
