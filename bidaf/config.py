@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from preprocess.errors import InputError
+from preprocess.scripts import by_character
 
 
 def setting(default: Any, about: str, low: float = 0, high: float = math.inf) -> Any:
@@ -60,9 +61,7 @@ class TrainConfig(_Checked):
     excerpts: float = setting(0.0, "share of the run, from its start, that reads excerpts", 0, 1)
     excerpt_tokens: int = setting(64, "length of an excerpt", 8)
     decoys: float = setting(0.0, "share of examples that get a distracting sentence", 0, 1)
-    moved: float = setting(
-        0.0, "share of questions also asked of a like passage with no answer", 0, 1
-    )
+    moved: float = setting(0.0, "share of questions also asked of a passage with no answer", 0, 1)
     case_noise: float = setting(
         0.0, "share of examples with changed case or no question mark", 0, 1
     )
@@ -112,6 +111,13 @@ PRESETS: dict[str, dict[str, Any]] = {
 # Without pretrained vectors a model has many more words to learn, and to overfit on.
 WITHOUT_VECTORS = {"learned_words": 8000, "word_dropout": 0.15}
 
+# Where each token is one character, as in Chinese, the same text is about twice as many tokens.
+BY_CHARACTERS = {"max_answer_tokens": 60, "excerpt_tokens": 128}
+# Single characters also match by chance, and answers have no clear edges. `classic` stays plain.
+BY_CHARACTERS_PRESET = {"overlap_features": True, "hedge": True}
+BY_CHARACTERS_FEW = {"epochs": 8, "batch_size": 32, "weight_decay": 0.1}
+FEW_EXAMPLES = 15_000
+
 # With --encoder, in place of a preset: the QLSC paper's optimiser, and BERT's dropout.
 WITH_ENCODER = {"learning_rate": 3e-5, "weight_decay": 0.0, "batch_size": 4, "dropout": 0.1}
 
@@ -126,6 +132,13 @@ NEEDS = {
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def longest_answer(language: str) -> int:
+    """The default of --max-answer-tokens."""
+    if by_character(language):
+        return BY_CHARACTERS["max_answer_tokens"]
+    return ModelConfig.max_answer_tokens
 
 
 def configure(settings: dict[str, Any]) -> tuple[ModelConfig, TrainConfig]:

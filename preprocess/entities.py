@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from preprocess.corpus import Corpus
 from preprocess.errors import InputError
 from preprocess.progress import progress_bar
-from preprocess.tokens import BY_CHARACTER, plain, token_span
+from preprocess.scripts import BY_CHARACTER
+from preprocess.tokens import plain, token_span
 
 NO_ENTITY = ""  # the type of an answer that is not an entity
 

@@ -8,6 +8,11 @@ from itertools import islice
 _NAMES = {"CJK": "Chinese", "HIRAGANA": "Japanese", "KATAKANA": "Japanese", "HANGUL": "Korean"}
 # Scripts whose words spaces do not mark out, and the --language for each.
 UNSPACED = {"Chinese": "zh", "Japanese": "ja", "Korean": "ko", "Thai": "th"}
+BY_CHARACTER = "/characters"  # after a language's code: one token for each character
+
+
+def by_character(language: str) -> bool:
+    return language == "zh" or language.endswith(BY_CHARACTER)
 
 
 def main_script(texts: Iterable[str]) -> str | None:

@@ -12,6 +12,7 @@ import numpy as np
 
 from preprocess.errors import InputError
 from preprocess.records import VISIBLE
+from preprocess.scripts import by_character
 
 # spaCy takes quadratic time on a long run without spaces, so such a run is cut.
 _CHUNK = re.compile(VISIBLE + "{1,100}")
@@ -26,7 +27,6 @@ _INFIXES = [r"[–—/\[\]()\";]", r"\.(?=\[)", r"(?<=\w)-(?=\w)"]
 _PLAIN = str.maketrans("‘’“”", "''\"\"") | dict.fromkeys(range(0xD800, 0xE000), 0xFFFD)
 _LOWER = {ord(char): char.lower() for char in map(chr, range(0x250)) if len(char.lower()) == 1}
 MAX_STRINGS = 30_000
-BY_CHARACTER = "/characters"  # after a language's code: one token for each character
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,12 @@ def spacy_tokenizer(language: str) -> Any:
 
     if language == "en":
         return _english()
-    if language.endswith(BY_CHARACTER):
+    if by_character(language):
         return spacy.blank("zh").tokenizer
     if language == "tr":
         return _turkish()
     try:
-        return spacy.blank(language).tokenizer  # for Chinese, one token for each character
+        return spacy.blank(language).tokenizer
     except (ImportError, AttributeError) as error:
         raise InputError(f"spaCy cannot tokenise the language {language!r}: {error}") from None
 

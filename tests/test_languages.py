@@ -77,6 +77,16 @@ def test_chinese_from_setup_to_answer(cli, refused, dureader):
     assert "English only" in refused("test", dureader, "--ner-filter")
 
 
+@pytest.mark.parametrize(("preset", "features"), [("classic", False), ("laptop", True)])
+def test_settings_follow_the_language_unless_a_flag_is_given(cli, dureader, preset, features):
+    cli("setup", "--language", "zh", "--train", dureader, "--dev", dureader)
+    said = cli("train", "--preset", preset, *SMALL, "--max-steps", 1, "--no-hedge").err
+    config = Reader.load().model.config
+    assert (config.max_answer_tokens, config.overlap_features) == (60, features)
+    assert not config.hedge
+    assert ("--max-answer-tokens 60" in said, "--hedge" in said) == (True, False)
+
+
 def test_chinese_predictions_are_scored_by_characters_without_being_told(cli, dureader):
     command = ["test", dureader, "--score", write("p.json", {"0": "小明"}), "--json"]
     assert json.loads(cli(*command).out)["q.json"]["f1"] == pytest.approx(80 / 3)

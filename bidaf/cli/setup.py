@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from bidaf.cli.model_flags import add_columns_flag
 from bidaf.cli.setup_report import print_report
-from bidaf.config import ModelConfig
+from bidaf.config import longest_answer
 from preprocess.columns import question_columns
 from preprocess.errors import InputError
 from preprocess.sources import (
@@ -97,7 +97,7 @@ def run(arguments: argparse.Namespace) -> None:
             (arguments.ner_model or DEFAULT_NER_MODEL) if arguments.answer_types else None,
             teacher,
             columns,
-            ModelConfig.max_answer_tokens,
+            longest_answer(language),
         )
     except DownloadError as error:
         raise InputError(f"{error}. --train sample --vectors none needs no network") from None
@@ -107,7 +107,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _language(arguments: argparse.Namespace) -> str:
-    from preprocess.tokens import BY_CHARACTER, spacy_tokenizer
+    from preprocess.scripts import BY_CHARACTER
+    from preprocess.tokens import spacy_tokenizer
 
     language = arguments.language.strip().lower()
     # Characters need no other package, and any answer ends at one. Word vectors need words.

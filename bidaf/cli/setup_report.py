@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bidaf.config import ModelConfig
+from bidaf.config import longest_answer
 from bidaf.evaluation.answer_score import SCORERS, mean, scorer_name
 from preprocess.errors import printable
 from preprocess.scripts import UNSPACED, main_script
@@ -34,7 +34,8 @@ def print_report(data: "Prepared", alignment: "Alignment", out: Path) -> None:
     if alignment.taught:
         report["Model-labelled"] = f"{alignment.taught:,} without gold take the teacher's answer"
     if alignment.too_long:
-        limit = f"over {ModelConfig.max_answer_tokens} tokens; see train.py --max-answer-tokens"
+        longest = longest_answer(data.vocabulary.language)
+        limit = f"over {longest} tokens; see train.py --max-answer-tokens"
         report["Too long to be given"] = f"{alignment.too_long:,} answers are {limit}"
     if alignment.answers:
         report["Aligned gold spans"] = _aligned_score(data, alignment)

@@ -17,13 +17,24 @@ from bidaf.checkpoint import (
     sound,
     vocabulary_of,
 )
-from bidaf.config import PRESETS, WITHOUT_VECTORS, ModelConfig, configure, flag
+from bidaf.config import (
+    BY_CHARACTERS,
+    BY_CHARACTERS_FEW,
+    BY_CHARACTERS_PRESET,
+    FEW_EXAMPLES,
+    PRESETS,
+    WITHOUT_VECTORS,
+    ModelConfig,
+    configure,
+    flag,
+)
 from bidaf.networks import network_named
 from bidaf.saved import Fitted
 from bidaf.training.distributed import Processes
 from bidaf.training.loop import Run
 from preprocess.errors import InputError
 from preprocess.folder import Prepared
+from preprocess.scripts import by_character
 from preprocess.vectors import NO_VECTORS
 from preprocess.vocabulary import UNKNOWN, Vocabulary
 
@@ -50,6 +61,8 @@ def from_scratch(data: Prepared, preset: str, given: dict[str, Any], processes: 
         data = _renumbered(data, replace(data.vocabulary, vectors=NO_VECTORS))
     elif not data.vocabulary.vectors.width:
         settings |= WITHOUT_VECTORS
+    if by_character(data.vocabulary.language):
+        settings |= _for_characters(data, preset, given)
     model_config, config = configure(settings | given)
     learned = min(model_config.learned_words, len(data.vocabulary.words))
     torch.manual_seed(config.seed)
@@ -116,6 +129,22 @@ def _recipe(name: str, preset: str, given: dict[str, Any]) -> dict[str, Any]:
             f"{flag(refused[0])} shapes BiDAF, and means nothing to the {name} network"
         )
     return network.defaults | PRESETS[preset]
+
+
+def _for_characters(data: Prepared, preset: str, given: dict[str, Any]) -> dict[str, Any]:
+    settings: dict[str, Any] = dict(BY_CHARACTERS)
+    if preset != "classic":
+        settings |= BY_CHARACTERS_PRESET
+        if len(data.spans) < FEW_EXAMPLES:
+            settings |= BY_CHARACTERS_FEW
+    shown = [
+        flag(name) if value is True else f"{flag(name)} {value}"
+        for name, value in settings.items()
+        if name not in given
+    ]
+    if shown:
+        log.info("Each token is one character, so this run takes %s", " ".join(shown))
+    return settings
 
 
 def _with_new_words(vocabulary: Vocabulary, learned: int, data: Prepared) -> tuple[Vocabulary, int]:
