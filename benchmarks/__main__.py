@@ -63,10 +63,10 @@ def main() -> None:
 
         words = [word for passage in read_passages(file) for word in passage.text.split()]
         for count in (100, 10_000, 100_000):
-            text = Path(scratch, "long.txt")
-            text.write_text(" ".join(islice(cycle(words), count)), encoding="utf-8")
-            run = measure("bidaf", "ask", "Who won the game?", text, "--checkpoint", checkpoint)
-            show(f"ask on {count:,} words", f"{run.seconds:.1f} s", run.peak_mb)
+            asked = {"context": " ".join(islice(cycle(words), count)), "question": "Who won?"}
+            (long := Path(scratch, "long.json")).write_text(json.dumps(asked))
+            run = measure("bidaf", "test", long, "--checkpoint", checkpoint)
+            show(f"Passage of {count:,} words", f"{run.seconds:.1f} s", run.peak_mb)
 
 
 main()

@@ -33,7 +33,7 @@ def named_arrays(batch: Batch[Any]) -> dict[str, Any]:
 
 
 class ExportedNetwork:
-    tokens_at_once = 2_000  # small batches stay in the cache, and onnxruntime has little overhead
+    tokens_at_once = 1_000  # small batches stay in the cache, and onnxruntime has little overhead
 
     def __init__(self, config: ModelConfig, session: Any) -> None:
         self.config, self.session = config, session

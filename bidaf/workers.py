@@ -10,7 +10,7 @@ import torch
 
 from bidaf.threads import MAX_WORKERS, Part, Result, in_order
 
-GPU_SCALE = 20  # a GPU has the memory for larger parts, and needs them to be busy
+GPU_SCALE = 10  # a GPU has the memory for larger parts, and needs them to be busy
 
 
 def worker_count(device: torch.device) -> int:

@@ -18,7 +18,7 @@ from bidaf.training.distributed import Processes
 from bidaf.training.example import Example
 from bidaf.workers import GPU_SCALE, side_by_side, worker_count
 
-TOKENS_PER_PART = 2_600  # at hidden size 100, the backward pass keeps about 120 KB for each
+TOKENS_PER_PART = 5_200  # at hidden size 100, the backward pass keeps about 120 KB for each
 
 Loss = Callable[[nn.Module, list[Example]], Tensor]
 
