@@ -121,6 +121,19 @@ def test_a_teacher_alone_teaches_a_reader(cli, taught, home):
     assert result["f1"] == 100
 
 
+def test_a_teacher_in_bfloat16_gives_nearly_the_same_labels(cli, refused, taught, checkpoint):
+    cli(*taught, "--out", "full")
+    cli(*taught, "--out", "half", "--bf16")
+    full, half = load_prepared(Path("full")), load_prepared(Path("half"))
+    assert half.spans.tolist() == full.spans.tolist()
+    assert not np.array_equal(half.teacher.logits, full.teacher.logits)
+    np.testing.assert_allclose(half.teacher.logits[:, :, 0], full.teacher.logits[:, :, 0], atol=0.5)
+
+    cli("export", checkpoint, "reader.onnx")
+    assert "exported reader" in refused(*taught[:-1], "reader.onnx", "--bf16")
+    assert "does nothing without --teacher" in cli(*taught[:-2], "--bf16").err
+
+
 def test_the_teachers_chances_follow_their_tokens_through_decoys_and_excerpts(cli, taught):
     cli(*taught)
     data = load_prepared(Path("data/prepared"))

@@ -68,6 +68,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_columns_flag(parser)
     add("--teacher", metavar="CHECKPOINT", help="a stronger reader, for train.py to learn from too")
     add("--device", default="auto", help="where the teacher runs")
+    add(
+        "--bf16",
+        action="store_true",
+        help="run the teacher in bfloat16: faster on recent GPUs and CPUs, slower on others",
+    )
 
 
 def run(arguments: argparse.Namespace) -> None:
@@ -79,6 +84,8 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"--max-chars must be from 1 to 100, not {arguments.max_chars}")
     if arguments.ner_model and not arguments.answer_types:
         log.warning("--ner-model does nothing without --answer-types")
+    if arguments.bf16 and not arguments.teacher:
+        log.warning("--bf16 does nothing without --teacher")
     check_writable(arguments.out)
     columns = question_columns(arguments.columns or [])
     if not arguments.answer_types and not arguments.teacher:  # those may need torch
@@ -121,7 +128,13 @@ def _language(arguments: argparse.Namespace) -> str:
 def _teacher(arguments: argparse.Namespace) -> "ReaderAsTeacher":
     from bidaf import Reader
     from bidaf.hardware import tune_process
+    from bidaf.model.base import Network
     from bidaf.training.teaching import ReaderAsTeacher
 
     tune_process()
-    return ReaderAsTeacher(Reader.load(arguments.teacher, device=arguments.device), arguments.out)
+    reader = Reader.load(arguments.teacher, device=arguments.device)
+    if arguments.bf16:
+        if not isinstance(reader.model, Network):
+            raise InputError(f"{arguments.teacher}: an exported reader cannot run with --bf16")
+        reader.model.predicts_in_bf16 = True
+    return ReaderAsTeacher(reader, arguments.out)

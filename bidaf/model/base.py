@@ -32,6 +32,7 @@ class Network(nn.Module):
         super().__init__()
         self.config = config
         self.description: dict[str, str] = {}  # what `rebuild` needs besides the config
+        self.predicts_in_bf16 = False
 
     @classmethod
     def create(cls, config: ModelConfig, vocabulary: Vocabulary) -> Self:
@@ -62,9 +63,10 @@ class Network(nn.Module):
     def predict(self, batch: Any, attention: bool = False) -> Output[np.ndarray]:
         if self.training:
             self.eval()
-        logits, *attentions = self(to_tensors(batch, self.device))
-        a, b = (x.cpu().numpy() if attention and x is not None else None for x in attentions)
-        return Output(logits.cpu().numpy(), a, b)
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.predicts_in_bf16):
+            logits, *attentions = self(to_tensors(batch, self.device))
+        a, b = (_to_numpy(x) if attention and x is not None else None for x in attentions)
+        return Output(_to_numpy(logits), a, b)
 
     def map(self, work: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
         return side_by_side(work, parts, worker_count(self.device))
@@ -78,3 +80,7 @@ def to_tensors(arrays: Any, device: torch.device) -> Any:
     if device.type == "cuda":  # from pinned memory, a copy does not wait for the GPU's other work
         return tensor.pin_memory().to(device, non_blocking=True)
     return tensor.to(device)
+
+
+def _to_numpy(tensor: torch.Tensor) -> np.ndarray:
+    return tensor.float().cpu().numpy()
