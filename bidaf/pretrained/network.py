@@ -19,6 +19,7 @@ from preprocess.errors import InputError
 from preprocess.vocabulary import Lexicon, Vocabulary
 
 INPUTS_AT_ONCE = 64  # text that splits into many pieces makes far more inputs than examples
+CPU_TOKENS_AT_ONCE = 1_200  # its states are wide, so small batches suit the cache
 
 
 class PretrainedNetwork(Network):
@@ -62,6 +63,10 @@ class PretrainedNetwork(Network):
         cls, config: ModelConfig, vocabulary: Vocabulary, description: dict[str, str]
     ) -> Self:
         return cls(config, rebuild_transformer(description))
+
+    @property
+    def tokens_at_once(self) -> int:
+        return CPU_TOKENS_AT_ONCE if self.device.type == "cpu" else super().tokens_at_once
 
     def collator(self, words: list[str], lexicon: Lexicon, vectors: np.ndarray) -> Collate:
         return partial(self.inputs.collate, words)
