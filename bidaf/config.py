@@ -118,6 +118,8 @@ BY_CHARACTERS_PRESET = {"overlap_features": True, "hedge": True}
 BY_CHARACTERS_FEW = {"epochs": 8, "batch_size": 32, "weight_decay": 0.1}
 FEW_EXAMPLES = 15_000
 
+FINE_TUNING_RATE = 5e-4  # the learning rate with --init, unless a preset or a flag sets one
+
 # With --encoder, in place of a preset: the QLSC paper's optimiser, and BERT's dropout.
 WITH_ENCODER = {"learning_rate": 3e-5, "weight_decay": 0.0, "batch_size": 4, "dropout": 0.1}
 

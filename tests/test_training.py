@@ -159,6 +159,16 @@ def test_fine_tuning_on_little_takes_enough_steps_and_keeps_a_better_start(cli, 
     assert Reader.load().answer("Who built the mill?", MILL).text == "Ada Finch"
 
 
+@pytest.mark.parametrize(
+    ("flags", "rate"), [([], 5e-4), (["--preset", "best"], 4e-3), (["--learning-rate", 0.1], 0.1)]
+)
+def test_fine_tuning_is_gentle_unless_told_otherwise(cli, checkpoint, home, flags, rate):
+    data = ["--data", home / "prepared", "--name", "tuned"]
+    cli("train", *data, "--init", checkpoint, "--max-steps", 1, *flags)
+    last = Checkpoint.load(Path("checkpoints/tuned/last.pt"))
+    assert last.training["config"]["learning_rate"] == rate
+
+
 def test_idle_flags_warn(cli, train):
     said = cli(
         *train, "--max-steps", 1, "--combine", "none", "--excerpt-tokens", 9, "--teacher-weight", 1

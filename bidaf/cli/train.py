@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bidaf.config import (
+    FINE_TUNING_RATE,
     NEEDS,
     PRESETS,
     WITH_ENCODER,
@@ -63,6 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         for setting in settings:
             name, kind = setting.name, type(setting.default)
             variants = {**PRESETS, "without vectors": WITHOUT_VECTORS, "--encoder": WITH_ENCODER}
+            variants["--init"] = {"learning_rate": FINE_TUNING_RATE}
             others = "".join(f"; {key}: {v[name]}" for key, v in variants.items() if name in v)
             options: dict[str, Any] = {"type": kind, "metavar": {int: "N", float: "X"}.get(kind)}
             if kind is bool:

@@ -22,6 +22,7 @@ from bidaf.config import (
     BY_CHARACTERS_FEW,
     BY_CHARACTERS_PRESET,
     FEW_EXAMPLES,
+    FINE_TUNING_RATE,
     PRESETS,
     WITHOUT_VECTORS,
     ModelConfig,
@@ -82,7 +83,10 @@ def fine_tune(
         vocabulary = replace(vocabulary_of(source), language=data.vocabulary.language)
         weights, fitted = source["weights"], fitted_of(source)
     _refuse_changes(init, {name: saved[name] for name in _KEPT_IN_FINE_TUNING}, given)
-    model_config, config = configure(_recipe(saved["network"], preset, given) | saved | given)
+    recipe = _recipe(saved["network"], preset, given)
+    if preset == "classic":  # a rate that suits random weights would undo what these have learned
+        recipe["learning_rate"] = min(recipe.get("learning_rate", math.inf), FINE_TUNING_RATE)
+    model_config, config = configure(recipe | saved | given)
     if not given.keys() & {"epochs", "max_steps"}:  # a few epochs of a few questions teach nothing
         per_epoch = math.ceil(len(data.spans) / config.batch_size)
         config = replace(config, epochs=max(config.epochs, MIN_FINE_TUNING_STEPS // per_epoch))
