@@ -5,23 +5,25 @@ Run it again after a stop, and it goes on where it was. Flags it does not know g
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.papers_report import NER, VARIANTS, plot, tables
+from benchmarks.papers_report import NER, VARIANTS, consistency_table, plot, tables
 from benchmarks.tagged import Filter, TaggedSet
 from bidaf import Reader, cli
 from bidaf.answer_types.keywords import expect_by_keywords
 from bidaf.evaluation.answer_score import SCORERS
 from bidaf.evaluation.comparison import Comparison
-from bidaf.evaluation.paraphrases import check_pairs, consistency
+from bidaf.evaluation.paraphrases import check_pairs
 from bidaf.evaluation.predictions import read_predictions, write_predictions
 from bidaf.hardware import tune_process
 from bidaf.inference.ner import Weights
 from preprocess.errors import InputError
 from preprocess.files import write_text
 from preprocess.folder import Prepared, load_prepared
+from preprocess.records import Passage
 from preprocess.sources import DEFAULT_NER_MODEL, PREPARED_DIR
 
 RECIPE = "--hidden-size 32 --epochs 1 --batch-size 32 --learning-rate 5e-3 --dropout 0.1"
@@ -66,6 +68,17 @@ def finds_equal_words(reader: Reader, data: Prepared) -> float:
     return 100 * float((attended == tokens)[shared].mean())
 
 
+def with_unknown_words(test: TaggedSet, data: Prepared) -> list[Passage]:
+    """Only the questions with a word that has no vector, where characters should matter most."""
+    lexicon = data.vocabulary.lexicon(test.corpus.words)
+    _capital, _digit, punctuation = lexicon.shapes.T
+    unknown = (lexicon.vector_ids == 0) & ~punctuation
+    chosen = (
+        unknown[test.corpus.questions[row]].any() for row in range(len(test.corpus.questions))
+    )
+    return [replace(p, questions=[q for q in p.questions if next(chosen)]) for p in test.passages]
+
+
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     add = parser.add_argument
@@ -108,14 +121,14 @@ def main(argv: list[str] | None = None) -> None:
         test.name: Comparison(test.passages, found, SCORERS["squad"])
         for test, found in zip(tests, answers, strict=True)
     }
-    tcr = {
-        name: [
-            consistency([*first.values()], [*second.values()], SCORERS["squad"])["tcr"]
-            for first, second in zip(answers[-2][name], answers[-1][name], strict=True)
-        ]
-        for name in (systems if arguments.paraphrases else [])
-    }
-    text = "\n\n".join(table.markdown() for table in tables(comparisons, tcr, matching))
+    unknown = with_unknown_words(tests[0], data)
+    if count := sum(len(passage.questions) for passage in unknown):
+        title = f"{tests[0].name}: {count:,} with unknown words"
+        comparisons[title] = Comparison(unknown, answers[0], SCORERS["squad"])
+    report = list(tables(comparisons, matching))
+    if arguments.paraphrases:
+        report.append(consistency_table(answers[-2], answers[-1], tests[-1].corpus.passage_of))
+    text = "\n\n".join(table.markdown() for table in report)
     write_text(arguments.out / "tables.md", text + "\n")
     plot(comparisons, arguments.out / "differences.png")
     print(text)

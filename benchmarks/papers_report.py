@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from statistics import fmean
 
+import numpy as np
 from matplotlib.figure import Figure
 
+from bidaf.evaluation.answer_score import SCORERS
 from bidaf.evaluation.comparison import F1, Comparison, interval
+from bidaf.evaluation.paraphrases import same_answers
+from bidaf.evaluation.significance import Estimate, resampled_means, seed_noise
 from bidaf.evaluation.tables import Table
 
 VARIANTS = {
@@ -27,12 +30,10 @@ CLAIMS = [  # that the first is better than the second
     ("concat+qlsc", "concat"),
 ]
 
+Answers = dict[str, list[dict[str, str]]]  # for each variant, each seed's predictions
 
-def tables(
-    comparisons: dict[str, Comparison],
-    tcr: dict[str, list[float]],
-    matching: dict[str, list[float]],
-) -> Iterator[Table]:
+
+def tables(comparisons: dict[str, Comparison], matching: dict[str, list[float]]) -> Iterator[Table]:
     rows = []
     for name in [*VARIANTS, NER]:
         rows.append([name])
@@ -40,8 +41,7 @@ def tables(
             runs = comparison.scores[name].mean(axis=1)  # (seeds, 2)
             spread = f" ± {runs[:, F1].std(ddof=1):.1f}" if len(runs) > 1 else ""
             rows[-1].append("{:.1f}/{:.1f}".format(*runs.mean(axis=0)) + spread)
-        rows[-1].append(f"{fmean(tcr[name]):.1f}" if tcr else "-")
-    yield Table("Mean EM/F1, ± the SD of F1 over seeds", ["Variant", *comparisons, "TCR"], rows)
+    yield Table("Mean EM/F1, ± the SD of F1 over seeds", ["Variant", *comparisons], rows)
 
     rows = []
     for claim in CLAIMS:
@@ -56,6 +56,28 @@ def tables(
     yield Table(
         "Shared words that attend to themselves in the question", ["Variant", "Each seed"], rows
     )
+
+
+def consistency_table(original: Answers, reworded: Answers, passage_of: np.ndarray) -> Table:
+    """Each variant's TCR, and its gain over concat with an interval over passages and seeds."""
+    same = {  # (seeds, pairs)
+        name: 100.0
+        * np.array(
+            [
+                same_answers([*first.values()], [*second.values()], SCORERS["squad"])
+                for first, second in zip(original[name], reworded[name], strict=True)
+            ]
+        )
+        for name in original
+    }
+    rows, concat = [], same["concat"]
+    for name, runs in same.items():
+        gains = (runs - concat).mean(axis=0)
+        draws = resampled_means(gains[:, None], passage_of)[:, 0]
+        if len(runs) > 1:
+            draws += seed_noise(runs.mean(axis=1), concat.mean(axis=1), len(draws))
+        rows.append([name, f"{runs.mean():.1f}", interval(Estimate.of(gains.mean(), draws), "+")])
+    return Table("Paraphrases that keep their answer", ["Variant", "TCR", "Over concat"], rows)
 
 
 def plot(comparisons: dict[str, Comparison], path: Path) -> None:

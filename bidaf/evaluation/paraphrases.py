@@ -25,9 +25,13 @@ def check_pairs(originals: list[Passage], paraphrases: list[Passage]) -> None:
             raise InputError(f"{pair}: a question or its passage is empty")
 
 
+def same_answers(first: Sequence[str], second: Sequence[str], scorer: Scorer) -> list[bool]:
+    return [scorer.normalise(a) == scorer.normalise(b) for a, b in zip(first, second, strict=True)]
+
+
 def consistency(first: Sequence[str], second: Sequence[str], scorer: Scorer) -> Result:
     """TCR, the share of pairs with one answer, and TIR, the share of answers that are empty."""
-    same = [scorer.normalise(a) == scorer.normalise(b) for a, b in zip(first, second, strict=True)]
+    same = same_answers(first, second, scorer)
     empty = [not answer for answer in [*first, *second]]
     return {"pairs": len(same), "tcr": 100 * np.mean(same), "tir": 100 * np.mean(empty)}
 
