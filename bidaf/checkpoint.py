@@ -57,6 +57,7 @@ class Checkpoint:
             "language": self.vocabulary.language,
             "training": self.training,
             "threshold": self.fitted.threshold,
+            "min_presence": self.fitted.min_presence,
         }
         if types := self.fitted.answer_types:
             head = {"words": types.words, "labels": types.labels}
@@ -147,7 +148,8 @@ def fitted_of(contents: dict[str, Any]) -> Fitted:
         types = LearnedTypes(saved["words"], saved["labels"], head)
     weights = Weights(**contents["ner_weights"]) if "ner_weights" in contents else None
     calibration = Calibration(**contents["calibration"]) if "calibration" in contents else None
-    return Fitted(contents.get("threshold", 0.0), types, weights, calibration)
+    threshold, min_presence = contents.get("threshold", 0.0), contents.get("min_presence", 0.0)
+    return Fitted(threshold, types, weights, calibration, min_presence)
 
 
 def load_what_fits(model: nn.Module, saved: dict[str, Tensor]) -> dict[str, list[str]]:

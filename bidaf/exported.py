@@ -94,7 +94,7 @@ def _fitted(saved: dict[str, Any], name: str | Path) -> Fitted:
         types = LearnedTypes(head["words"], head["labels"], _ExportedHead(session))
     weights = saved["ner_weights"] and Weights(**saved["ner_weights"])
     calibration = saved["calibration"] and Calibration(**saved["calibration"])
-    return Fitted(saved["threshold"], types, weights, calibration)
+    return Fitted(saved["threshold"], types, weights, calibration, saved.get("min_presence", 0.0))
 
 
 def _session(graph: bytes, name: str | Path) -> Any:

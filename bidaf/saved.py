@@ -17,6 +17,7 @@ class Fitted:
     answer_types: LearnedTypes | None = None
     ner_weights: Weights | None = None
     calibration: Calibration | None = None
+    min_presence: float = 0.0  # nor does it give one under this chance that there is any
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from preprocess.vocabulary import Lexicon, Vocabulary
 FORMAT = 1
 UNANSWERABLE, UNUSABLE = -1, -2  # in place of a gold span
 # Where one of these is missing, its default holds.
-_OPTIONAL = {"language", "answer_types", "dev_entities", "teacher", "files"}
+_OPTIONAL = {"language", "answer_types", "dev_entities", "teacher", "held_out", "files"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,7 @@ class Prepared:
     answer_types: list[str | None] | None = None
     dev_entities: list[list[Entity]] | None = None
     teacher: TeacherLogits | None = None  # with --teacher
+    held_out: bool = False  # dev was taken from the training files
     files: tuple[Path, bytes] | None = None  # once loaded: its arrays' folder, and its manifest
 
 

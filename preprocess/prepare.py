@@ -102,6 +102,7 @@ def prepare(
         dev_answers=dev_answers,
         identity=identity,
         teacher=logits,
+        held_out=dev_file is None,
     )
     if recogniser:
         prepared = _with_answer_types(prepared, recogniser, texts_of(train))

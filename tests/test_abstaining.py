@@ -5,8 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bidaf import Reader
+from bidaf.config import TrainConfig
 from bidaf.evaluation.answer_score import Score
 from bidaf.evaluation.withholding import coverage_curve, fit_threshold
+from bidaf.inference.reading import Answer
+from bidaf.training.validation import Validator
+from preprocess.folder import load_prepared
+from preprocess.sources import PREPARED_DIR
 from tests.helpers import MILL, SMALL, flat, write
 
 
@@ -53,6 +58,7 @@ def test_unanswerable_training_data_teaches_the_reader_to_abstain(cli):
     answer = reader.answer("Why sell?", MILL)
     assert (answer.text, answer.start, answer.end) == ("", 0, 0)
     assert reader.answer("Who built the mill?", MILL).text == "Ada Finch"
+    assert answer.presence < reader.min_presence
     assert Reader.load(threshold=0).answer("Why sell?", MILL).text
     assert cli("ask", "Why sell?", "q.jsonl", "--threshold", 2).out.startswith("No answer")
 
@@ -63,6 +69,42 @@ def test_unanswerable_training_data_teaches_the_reader_to_abstain(cli):
         100,
     )
     assert "Answered" in cli("test", "q.jsonl", "--coverage").out
+
+    cli("export", "checkpoints/classic-concat", "reader.onnx")
+    assert Reader.load("reader.onnx").answer("Why sell?", MILL).text == ""
+
+
+def test_an_unsure_span_is_given_where_the_passage_surely_has_an_answer(reader):
+    reader = Reader(reader.model, reader.vocabulary, min_presence=0.5)
+    assert reader.withhold([Answer("Ada", 0, 3, score=0.01, presence=0.9)])[0].text == "Ada"
+    assert reader.withhold([Answer("Ada", 0, 3, score=0.3, presence=0.4)])[0].text == ""
+
+
+@pytest.mark.parametrize(
+    ("answerable", "dev", "weight", "abstains"),
+    [(2, [], 2, True), (2, ["--dev", "q.jsonl"], 1, False), (9, [], 3, False)],
+)
+def test_held_out_unanswerable_questions_count_as_much_as_the_rest(
+    cli, answerable, dev, weight, abstains
+):
+    records = []
+    for passage in [MILL, MILL + " It stands."]:
+        records += [
+            flat(id=f"{passage}{n}", context=passage, answers=["Ada Finch"])
+            for n in range(answerable)
+        ]
+        records.append(flat(id=passage, context=passage, is_impossible=True))
+    write("q.jsonl", *records)
+    cli("setup", "--train", "q.jsonl", *dev, "--vectors", "none")
+    data = load_prepared(PREPARED_DIR)
+    validator = Validator(data, TrainConfig())
+    # "Ada" earns 2/3 where there is an answer, and nothing tells the two kinds apart.
+    score, least = validator._score(
+        [Answer("Ada", 0, 3, 0.5, presence=0.5)] * len(data.dev_answers)
+    )
+    assert (validator.no_answer_weight, least > 0.5) == (weight, abstains)
+    earned = weight if abstains else answerable * 2 / 3
+    assert score.f1 == pytest.approx(100 * earned / (answerable + weight))
 
 
 def test_a_reader_that_saw_only_answerable_questions_always_answers(reader):

@@ -148,7 +148,7 @@ def _reasons(why: dict[str, Any]) -> list[str]:
 def describe(answer: "Found", colour: bool, with_place: bool = False) -> str:
     """The answer with its score, then its sentence with the answer marked."""
     if not answer.text:
-        return f"No answer  (the best span's score is {answer.score:.2f}, under the threshold)"
+        return f"No answer  (the best span's score is {answer.score:.2f})"
     start, end = answer.in_sentence
     parts = answer.sentence[:start], answer.text, answer.sentence[end:]
     before, text, after = (

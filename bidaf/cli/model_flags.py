@@ -38,8 +38,8 @@ def add_model_flags(parser: argparse.ArgumentParser, checkpoints: Any = None) ->
         "--threshold",
         type=float,
         metavar="X",
-        help="give no answer under this score (default: the checkpoint's, which is 0 unless it "
-        "was trained with unanswerable questions)",
+        help="give no answer under this score (default: always answer, unless the reader was "
+        "trained with unanswerable questions)",
     )
     add(
         "--hedge",

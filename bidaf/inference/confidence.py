@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bidaf.inference.spans import log_absent
+from bidaf.inference.spans import presence
 
 RIGHT_F1 = 50  # an answer counts as right from this F1 up
 _FLOOR = 1e-9
@@ -34,8 +34,7 @@ class Calibration:
 
 def evidence(score: float, logits: np.ndarray) -> list[float]:
     """A span's score, and how sure the network is that the passage has any answer."""
-    present = float(np.prod(-np.expm1(log_absent(logits))))
-    return [1.0, score, math.log(max(score, _FLOOR)), math.log(max(present, _FLOOR))]
+    return [1.0, score, math.log(max(score, _FLOOR)), math.log(max(presence(logits), _FLOOR))]
 
 
 def _sigmoid(x: np.ndarray) -> np.ndarray:

@@ -39,6 +39,7 @@ class Reader:
         hedge: bool | None = None,
         max_answer_tokens: int | None = None,
         calibration: Calibration | None = None,
+        min_presence: float = 0.0,
     ) -> None:
         if batch_size < 1:
             raise InputError(f"the batch size must be at least 1, not {batch_size}")
@@ -49,6 +50,7 @@ class Reader:
         self.ner = ner
         self.batch_size = batch_size
         self.threshold = threshold
+        self.min_presence = min_presence
         self.calibration = calibration
         self.hedge = model.config.hedge if hedge is None else hedge
         if max_answer_tokens is not None:
@@ -72,7 +74,8 @@ class Reader:
         By default it is the newest run, or else the bundled reader.
 
         `ner_model` names a spaCy pipeline, and turns NER reweighting on. Under the score
-        `threshold` the reader gives an empty answer. What is left at None is the checkpoint's.
+        `threshold` the reader gives an empty answer, in place of abstaining as it learned to.
+        What is left at None is the checkpoint's.
         """
         from bidaf.loading import load_model, ner_filter  # here, as it may need torch
 
@@ -86,6 +89,7 @@ class Reader:
             hedge=hedge,
             max_answer_tokens=max_answer_tokens,
             calibration=saved.fitted.calibration,
+            min_presence=saved.fitted.min_presence if threshold is None else 0.0,
         )
 
     def answer(self, question: str, passage: str) -> Answer:
@@ -138,8 +142,10 @@ class Reader:
         return list(map(self.withhold, answers)) if withhold else answers
 
     def withhold(self, answers: list[AnyAnswer]) -> list[AnyAnswer]:
-        """If the best answer is under the threshold, put an empty one before the rest."""
-        if answers and answers[0].score < self.threshold:
+        """If the best answer is too weak to give, put an empty one before the rest."""
+        if answers and (
+            answers[0].score < self.threshold or answers[0].presence < self.min_presence
+        ):
             return [replace(answers[0], text="", start=0, end=0), *answers[:-1]]
         return answers
 

@@ -8,7 +8,7 @@ import numpy as np
 from bidaf.inference.backend import Output
 from bidaf.inference.confidence import Calibration, evidence
 from bidaf.inference.ner import Expected, Weights, reweight
-from bidaf.inference.spans import best_spans
+from bidaf.inference.spans import best_spans, presence
 from preprocess.entities import Entity
 
 
@@ -22,6 +22,8 @@ class Answer:
     score: float  # p(start) · p(end), over the whole passage
     # The chance that the answer is right, where the reader is calibrated.
     confidence: float | None = field(default=None, compare=False)
+    # The network's chance that the passage has any answer.
+    presence: float = field(default=1.0, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -45,15 +47,15 @@ class Reading:
     def answers(self, k: int = 1) -> list[Answer]:
         """Up to `k` answers, best first, that neither overlap nor repeat each other."""
         answers: dict[str, Answer] = {}
+        present = presence(self.output.logits)
         # A passage that only repeats itself must not be searched to its end for variety.
         for span in islice(
             best_spans(self.scores.copy(), self.hedge), min(100 * k, len(self.scores))
         ):
             start, end = self.characters(span.start, span.end)
             text = self.passage[start:end]
-            answers.setdefault(
-                text.casefold(), Answer(text, start, end, span.score, self.confidence(span.score))
-            )
+            answer = Answer(text, start, end, span.score, self.confidence(span.score), present)
+            answers.setdefault(text.casefold(), answer)
             if len(answers) == k:
                 break
         return list(answers.values())

@@ -27,6 +27,11 @@ def log_absent(logits: np.ndarray) -> np.ndarray:
     return -peak - np.log(total)
 
 
+def presence(logits: np.ndarray) -> float:
+    """The chance that the passage has an answer: neither its start nor its end is absent."""
+    return float(np.prod(-np.expm1(log_absent(logits))))
+
+
 def span_scores(logits: np.ndarray, max_tokens: int) -> np.ndarray:
     """log p(start) + log p(end) of each span, as a table of [start, length - 1]."""
     start, end = log_probabilities(logits)

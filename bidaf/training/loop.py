@@ -134,13 +134,13 @@ class Run:
         except KeyboardInterrupt:
             return False
         improved = all(score.f1 >= earlier["f1"] for earlier in self.history)
-        seconds, threshold = time.monotonic() - self._began, self.fitted.threshold
+        seconds, least = time.monotonic() - self._began, self.fitted.min_presence
         self.history.append({"step": step, "seconds": seconds, "loss": loss, **score._asdict()})
         with tqdm.external_write_mode():
             log.info(
                 "step %d of %d, %.1f minutes: validation loss %.2f, EM %.2f, F1 %.2f%s%s",
                 *(step, len(self.batches), seconds / 60, loss, *score),
-                f", abstaining under {threshold:.3g}" if threshold else "",
+                f", abstaining under a presence of {least:.3g}" if least else "",
                 " (best)" if improved else "",
             )
         if improved:

@@ -9,7 +9,7 @@ import numpy as np
 
 from bidaf.answer_types.fitting import fit_weights
 from bidaf.config import TrainConfig
-from bidaf.evaluation.answer_score import SCORERS, Score, mean, scorer_name
+from bidaf.evaluation.answer_score import SCORERS, Score, scorer_name
 from bidaf.evaluation.withholding import fit_threshold
 from bidaf.inference.confidence import RIGHT_F1, evidence
 from bidaf.inference.reader import Reader
@@ -24,9 +24,11 @@ from preprocess.tokens import token_span
 
 log = logging.getLogger(__name__)
 
+MAX_NO_ANSWER_WEIGHT = 3  # so that a stray unanswerable question cannot silence the reader
+
 
 class Validation(NamedTuple):
-    score: Score  # at the threshold, without NER reweighting
+    score: Score  # abstaining as fitted, without NER reweighting
     loss: float
     answers: list[Answer | None]  # none withheld; None for an empty question
     fitted: Fitted
@@ -38,6 +40,16 @@ class Validator:
         if name != "squad":
             log.info("Validation scores by characters, as --scorer %s does", name)
         self.can_doubt = config.moved > 0
+        unanswerable = data.dev_answers.count([])
+        self.can_abstain = unanswerable > 0 and bool(np.any(data.spans == UNANSWERABLE))
+
+        # A training file's share of unanswerable questions says how many were written, not how
+        # many will be asked. So both kinds count alike, unless the user chose the validation file.
+        self.no_answer_weight = 1.0
+        if self.can_abstain and data.held_out:
+            ratio = sum(map(bool, data.dev_answers)) / unanswerable
+            self.no_answer_weight = min(max(ratio, 1), MAX_NO_ANSWER_WEIGHT)
+            log.info("Validation counts an unanswerable question %.1f times", self.no_answer_weight)
 
     def __call__(self, reader: Reader, fitted: Fitted) -> Validation:
         data = self.data
@@ -51,8 +63,8 @@ class Validator:
                 right.append(self.scorer(answer.text, golds).f1 >= RIGHT_F1)
             if (loss := _loss(reading, golds)) is not None:
                 losses.append(loss)
-        score, threshold = self._score(answers)
-        fitted = replace(fitted, threshold=threshold)
+        score, min_presence = self._score(answers)
+        fitted = replace(fitted, threshold=0.0, min_presence=min_presence)
         if len(seen) >= MIN_QUESTIONS:
             fitted = replace(
                 fitted, calibration=calibrate(reader, data, seen, right, self.can_doubt)
@@ -63,20 +75,22 @@ class Validator:
         return Validation(score, fmean(losses) if losses else float("nan"), answers, fitted)
 
     def _score(self, answers: list[Answer | None]) -> tuple[Score, float]:
-        """At the threshold that suits these questions best, and that threshold."""
-        scores, answering, abstaining = [], [], []
+        """The score at the `min_presence` that suits these questions best, and that value."""
+        presences, answering, abstaining, weights = [], [], [], []
         for answer, golds in zip(answers, self.data.dev_answers, strict=True):
             if golds is not None:
-                scores.append(answer.score if answer else 0.0)
+                presences.append(answer.presence if answer else 0.0)
                 answering.append(self.scorer(answer.text if answer else None, golds))
                 abstaining.append(self.scorer("" if answer else None, golds))
+                weights.append(1.0 if golds else self.no_answer_weight)
 
-        threshold = 0.0
-        if np.any(self.data.spans == UNANSWERABLE) and [] in self.data.dev_answers:
-            gains = [given.f1 - held.f1 for given, held in zip(answering, abstaining, strict=True)]
-            threshold = fit_threshold(scores, gains)
-        choices = zip(scores, answering, abstaining, strict=True)
-        return mean(given if s >= threshold else held for s, given, held in choices), threshold
+        least = 0.0
+        if self.can_abstain:
+            outcomes = zip(answering, abstaining, weights, strict=True)
+            least = fit_threshold(presences, [w * (a.f1 - b.f1) for a, b, w in outcomes])
+        choices = zip(presences, answering, abstaining, strict=True)
+        scores = [given if presence >= least else held for presence, given, held in choices]
+        return Score(*(fmean(part, weights) for part in zip(*scores, strict=True))), least
 
 
 def _loss(reading: Reading, golds: list[str] | None) -> float | None:
