@@ -18,8 +18,8 @@ class Score(NamedTuple):
     f1: float
 
 
-def mean(scores: Iterable[Score]) -> Score:
-    return Score(*map(fmean, zip(*scores, strict=True)))
+def mean(scores: Iterable[Score], weights: Sequence[float] | None = None) -> Score:
+    return Score(*(fmean(part, weights) for part in zip(*scores, strict=True)))
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bidaf.inference.spans import presence
-
 RIGHT_F1 = 50  # an answer counts as right from this F1 up
 _FLOOR = 1e-9
 
@@ -32,9 +30,9 @@ class Calibration:
         return cls(weights.tolist())
 
 
-def evidence(score: float, logits: np.ndarray) -> list[float]:
+def evidence(score: float, presence: float) -> list[float]:
     """A span's score, and how sure the network is that the passage has any answer."""
-    return [1.0, score, math.log(max(score, _FLOOR)), math.log(max(presence(logits), _FLOOR))]
+    return [1.0, score, math.log(max(score, _FLOOR)), math.log(max(presence, _FLOOR))]
 
 
 def _sigmoid(x: np.ndarray) -> np.ndarray:

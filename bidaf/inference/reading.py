@@ -54,16 +54,17 @@ class Reading:
         ):
             start, end = self.characters(span.start, span.end)
             text = self.passage[start:end]
-            answer = Answer(text, start, end, span.score, self.confidence(span.score), present)
+            confidence = self.confidence(span.score, present)
+            answer = Answer(text, start, end, span.score, confidence, present)
             answers.setdefault(text.casefold(), answer)
             if len(answers) == k:
                 break
         return list(answers.values())
 
-    def confidence(self, score: float) -> float | None:
+    def confidence(self, score: float, present: float) -> float | None:
         if not self.calibration:
             return None
-        return self.calibration.confidence(evidence(score, self.output.logits))
+        return self.calibration.confidence(evidence(score, present))
 
     def characters(self, start: int, end: int) -> tuple[int, int]:
         """Where a span of tokens stands in the passage."""

@@ -30,7 +30,8 @@ def calibrate(
     if not moved:
         return Calibration.fit(seen, right)
     readings = reader.readings(moved, data.dev_lexicon, data.dev_passages, progress=True)
-    unanswered = [evidence(r.answers()[0].score, r.output.logits) for r in readings]
+    guesses = [reading.answers()[0] for reading in readings]
+    unanswered = [evidence(guess.score, guess.presence) for guess in guesses]
     calibration = Calibration.fit(seen + unanswered, right + [False] * len(unanswered))
     doubt = np.quantile([calibration.confidence(each) for each in seen], DOUBTED_SHARE)
     return replace(calibration, doubt=min(float(doubt), 0.5))

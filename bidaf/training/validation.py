@@ -9,7 +9,7 @@ import numpy as np
 
 from bidaf.answer_types.fitting import fit_weights
 from bidaf.config import TrainConfig
-from bidaf.evaluation.answer_score import SCORERS, Score, scorer_name
+from bidaf.evaluation.answer_score import SCORERS, Score, mean, scorer_name
 from bidaf.evaluation.withholding import fit_threshold
 from bidaf.inference.confidence import RIGHT_F1, evidence
 from bidaf.inference.reader import Reader
@@ -59,7 +59,7 @@ class Validator:
             [answer], golds = reading.answers(), data.dev_answers[reading.question]
             answers[reading.question] = answer
             if golds is not None:
-                seen.append(evidence(answer.score, reading.output.logits))
+                seen.append(evidence(answer.score, answer.presence))
                 right.append(self.scorer(answer.text, golds).f1 >= RIGHT_F1)
             if (loss := _loss(reading, golds)) is not None:
                 losses.append(loss)
@@ -90,7 +90,7 @@ class Validator:
             least = fit_threshold(presences, [w * (a.f1 - b.f1) for a, b, w in outcomes])
         choices = zip(presences, answering, abstaining, strict=True)
         scores = [given if presence >= least else held for presence, given, held in choices]
-        return Score(*(fmean(part, weights) for part in zip(*scores, strict=True))), least
+        return mean(scores, weights), least
 
 
 def _loss(reading: Reading, golds: list[str] | None) -> float | None:
