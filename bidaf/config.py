@@ -69,9 +69,7 @@ class TrainConfig(_Checked):
     teacher_temperature: float = setting(
         3.0, "how far the teacher's chances are softened", 0.1, 100
     )
-    bf16: bool = setting(
-        False, "train in bfloat16: faster on recent GPUs and CPUs, slower on others"
-    )
+    bf16: bool = setting(False, "train in bfloat16, which is faster on recent GPUs and CPUs")
     seed: int = setting(0, "seed of the weights, order and dropout", 0, 2**32 - 1)
 
     def __post_init__(self) -> None:

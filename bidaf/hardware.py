@@ -43,6 +43,16 @@ def choose_device(name: str = "auto") -> "torch.device":
     return device
 
 
+def can_use_bf16(device: "torch.device") -> bool:
+    """Warn, not refuse, so that a run which moves to an older machine can still go on."""
+    import torch
+
+    if device.type == "cpu" and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        log.warning("Ignoring --bf16, as this CPU has no bfloat16")
+        return False
+    return True
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     """Python, and torch on CUDA, MPS and the CPU, each say it in their own way."""
     signs = ("out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED")

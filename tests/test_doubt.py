@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -121,7 +122,8 @@ def test_a_teacher_alone_teaches_a_reader(cli, taught, home):
     assert result["f1"] == 100
 
 
-def test_a_teacher_in_bfloat16_gives_nearly_the_same_labels(cli, refused, taught, checkpoint):
+@pytest.mark.skipif(not torch.ops.mkldnn._is_mkldnn_bf16_supported(), reason="needs bfloat16")
+def test_a_teacher_in_bfloat16_gives_nearly_the_same_labels(cli, taught):
     cli(*taught, "--out", "full")
     cli(*taught, "--out", "half", "--bf16")
     full, half = load_prepared(Path("full")), load_prepared(Path("half"))
@@ -129,6 +131,20 @@ def test_a_teacher_in_bfloat16_gives_nearly_the_same_labels(cli, refused, taught
     assert not np.array_equal(half.teacher.logits, full.teacher.logits)
     np.testing.assert_allclose(half.teacher.logits[:, :, 0], full.teacher.logits[:, :, 0], atol=0.5)
 
+
+def test_a_cpu_without_bfloat16_labels_and_trains_in_float32(cli, taught, monkeypatch):
+    monkeypatch.setattr(torch.ops.mkldnn, "_is_mkldnn_bf16_supported", lambda: False)
+    weights = []
+    for name, flags in {"plain": [], "asked": ["--bf16"]}.items():
+        labelled = cli(*taught, "--out", name, *flags)
+        trained = cli("train", "--data", name, "--name", name, *SMALL, "--max-steps", 3, *flags)
+        for result in labelled, trained:
+            assert result.err.count("this CPU has no bfloat16") == len(flags)
+        weights.append(Reader.load(f"checkpoints/{name}/last.pt").model.state_dict())
+    torch.testing.assert_close(*weights, rtol=0, atol=0)
+
+
+def test_bfloat16_needs_a_teacher_that_runs_on_torch(cli, refused, taught, checkpoint):
     cli("export", checkpoint, "reader.onnx")
     assert "exported reader" in refused(*taught[:-1], "reader.onnx", "--bf16")
     assert "does nothing without --teacher" in cli(*taught[:-2], "--bf16").err

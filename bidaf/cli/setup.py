@@ -71,7 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--bf16",
         action="store_true",
-        help="run the teacher in bfloat16: faster on recent GPUs and CPUs, slower on others",
+        help="run the teacher in bfloat16, which is faster on recent GPUs and CPUs",
     )
 
 
@@ -127,7 +127,7 @@ def _language(arguments: argparse.Namespace) -> str:
 
 def _teacher(arguments: argparse.Namespace) -> "ReaderAsTeacher":
     from bidaf import Reader
-    from bidaf.hardware import tune_process
+    from bidaf.hardware import can_use_bf16, tune_process
     from bidaf.model.base import Network
     from bidaf.training.teaching import ReaderAsTeacher
 
@@ -136,5 +136,5 @@ def _teacher(arguments: argparse.Namespace) -> "ReaderAsTeacher":
     if arguments.bf16:
         if not isinstance(reader.model, Network):
             raise InputError(f"{arguments.teacher}: an exported reader cannot run with --bf16")
-        reader.model.predicts_in_bf16 = True
+        reader.model.predicts_in_bf16 = can_use_bf16(reader.model.device)
     return ReaderAsTeacher(reader, arguments.out)

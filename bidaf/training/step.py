@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel
 
 from bidaf.config import TrainConfig
+from bidaf.hardware import can_use_bf16
 from bidaf.inference.batch import Collate
 from bidaf.model.base import Network, to_tensors
 from bidaf.training.distributed import Processes
@@ -32,6 +33,7 @@ class Trainer:
         self.model = model.to(processes.device).train()
         self.collate, self.config, self.total_steps = collate, config, total_steps
         self.step = 0
+        self.bf16 = config.bf16 and can_use_bf16(processes.device)
         self.optimizer = torch.optim.AdamW(
             model.parameters(), betas=(0.9, 0.98), weight_decay=config.weight_decay, fused=True
         )
@@ -56,7 +58,7 @@ class Trainer:
         device = self.model.device
         batch = self.collate([e.passage for e in examples], [e.question for e in examples])
         targets = np.array([e.target for e in examples], np.int64)  # (B, 2)
-        with torch.autocast(device.type, torch.bfloat16, enabled=self.config.bf16):
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.bf16):
             logits = model(to_tensors(batch, device)).logits  # (B, 2, T)
         loss = span_loss(logits, to_tensors(targets, device))
         if any(example.teacher is not None for example in examples):
