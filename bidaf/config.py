@@ -98,7 +98,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "match_features": True,
         "word_dropout": 0.05,
         "learning_rate": 4e-3,
-        "epochs": 6,
+        "epochs": 8,
         "excerpts": 0.55,
         "weight_decay": 0.1,
         "decoys": 0.15,
