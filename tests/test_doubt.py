@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from bidaf import Answer, Reader
 from bidaf.config import TrainConfig
-from bidaf.inference.confidence import Calibration
+from bidaf.inference.confidence import Calibration, evidence
 from bidaf.training import teaching
 from bidaf.training.batching import Batches
 from bidaf.training.example import ABSENT
@@ -58,6 +58,20 @@ def test_calibration_recovers_the_true_chances():
     )
     assert calibration.weights == pytest.approx([-1, 2], abs=0.15)
     assert 0.99 < Calibration.fit([[1.0]] * 200, [True] * 200).confidence([1.0]) < 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_confidence_never_falls_as_the_score_or_presence_rises(seed):
+    random = np.random.default_rng(seed)
+    scores, presences = random.uniform(0.01, 1, (2, 2000))
+    # A free fit to this curve gives the score's log a negative weight.
+    right = random.random(2000) < 0.2 + 0.7 * scores**3
+    calibration = Calibration.fit([*map(evidence, scores, presences)], right)
+    steps = np.geomspace(1e-12, 1, 30)
+    grid = [[calibration.confidence(evidence(s, p)) for s in steps] for p in steps]
+    assert np.diff(grid, axis=0).min() >= 0
+    assert np.diff(grid, axis=1).min() >= 0
+    assert grid[-1][0] < 0.25 < 0.7 < grid[-1][-1]
 
 
 @pytest.mark.parametrize("moved", [0, 0.5])

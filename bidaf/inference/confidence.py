@@ -20,19 +20,32 @@ class Calibration:
 
     @classmethod
     def fit(cls, evidence: Sequence[Sequence[float]], right: Sequence[bool]) -> "Calibration":
-        """By Newton's method. The penalty keeps the weights finite if every answer is right."""
+        """Evidence that would get a negative weight is left out.
+
+        The fit sees only each question's best span. With a negative weight it could suit those,
+        and yet rate a hopeless span above a good one.
+        """
         x, y = np.array(evidence), np.array(right, float)
-        weights, penalty = np.zeros(x.shape[1]), 0.1 * np.eye(x.shape[1])
-        for _ in range(30):
-            p = _sigmoid(x @ weights)
-            gradient = x.T @ (p - y) + penalty @ weights
-            weights -= np.linalg.solve((x.T * p * (1 - p)) @ x + penalty, gradient)
+        weights = _regression(x, y)
+        while (weights[1:] < 0).any():  # the first is the bias
+            x[:, 1 + weights[1:].argmin()] = 0
+            weights = _regression(x, y)
         return cls(weights.tolist())
 
 
 def evidence(score: float, presence: float) -> list[float]:
     """A span's score, and how sure the network is that the passage has any answer."""
     return [1.0, score, math.log(max(score, _FLOOR)), math.log(max(presence, _FLOOR))]
+
+
+def _regression(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """By Newton's method. The penalty keeps the weights finite if every answer is right."""
+    weights, penalty = np.zeros(x.shape[1]), 0.1 * np.eye(x.shape[1])
+    for _ in range(30):
+        p = _sigmoid(x @ weights)
+        gradient = x.T @ (p - y) + penalty @ weights
+        weights -= np.linalg.solve((x.T * p * (1 - p)) @ x + penalty, gradient)
+    return weights
 
 
 def _sigmoid(x: np.ndarray) -> np.ndarray:
