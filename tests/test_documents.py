@@ -125,6 +125,15 @@ def test_refusals(refused, monkeypatch):
     assert "over the limit of 50 characters" in refused("ask", ASKED, "docs")
 
 
+@pytest.mark.parametrize(
+    ("question", "row"),
+    [("What did the mill grind?", 1), ("how many mills", 1), ("What is WHO?", 2)],
+)
+def test_question_words_do_not_choose_the_paragraph(question, row):
+    texts = ["What the ferry did, and how many saw it.", "The mill ground corn.", "The WHO met."]
+    assert Documents.of_paragraphs(texts).nearest(question)[0][0] == row
+
+
 def test_a_question_that_shares_no_word_still_gets_distinct_spans(bundled):
     answers = bundled.search("Qzx?", Documents.of_text(f"{FILLER}\n\n" * 9), k=3)
     assert len({answer.text for answer in answers}) == 3

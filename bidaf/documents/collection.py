@@ -28,6 +28,11 @@ log = logging.getLogger(__name__)
 PARAGRAPHS_READ = 8
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TERM = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+# Prose seldom has these, so BM25 would take them for a question's most telling words.
+# In capitals they may be a name, such as WHO.
+_QUESTION_WORD = re.compile(
+    r"\b([Ww]h(at|ich|o|om|ose|en|ere|y)|[Hh]ow( many| much)?|[Dd](o|oes|id))\b"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,7 +131,8 @@ class Documents:
         """The paragraphs worth reading, with their BM25 scores."""
         if len(self.paragraphs) == 1:
             return [(0, 0.0)]
-        best = dict(self.index.best(_terms(question), PARAGRAPHS_READ))
+        terms = _terms(_QUESTION_WORD.sub("", question))
+        best = dict(self.index.best(terms, PARAGRAPHS_READ))
         for row in range(min(PARAGRAPHS_READ, len(self.paragraphs))):  # if few share a word
             if len(best) < PARAGRAPHS_READ:
                 best.setdefault(row, 0.0)
