@@ -26,8 +26,7 @@ from preprocess.folder import Prepared, load_prepared
 from preprocess.records import Passage
 from preprocess.sources import DEFAULT_NER_MODEL, PREPARED_DIR
 
-RECIPE = "--hidden-size 32 --epochs 1 --batch-size 32 --learning-rate 5e-3 --dropout 0.1"
-RECIPE += " --excerpts 0.9"
+RECIPE = "--hidden-size 64 --epochs 3 --learning-rate 4e-3 --dropout 0.15 --excerpts 0.85"
 
 
 def train(run: Path, flags: list[str]) -> None:

@@ -1,5 +1,6 @@
 """The variants that the papers compare, and the tables and plot of their rerun."""
 
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -90,7 +91,7 @@ def plot(comparisons: dict[str, Comparison], path: Path) -> None:
             for estimate, width in [(f1, 4), (with_seeds or f1, 1)]:
                 axes.hlines(row, estimate.low, estimate.high, linewidth=width)
             axes.plot(f1.mean, row, "ko", markersize=4)
-        axes.set_title(source, fontsize=9, parse_math=False)
+        axes.set_title(textwrap.fill(source, 22), fontsize=9, parse_math=False)
     panels[0].set_yticks(range(len(CLAIMS)), [" over ".join(claim) for claim in CLAIMS])
     panels[0].invert_yaxis()
     label = "Gain in F1. 95% intervals: thick over passages, thin over passages and seeds"
