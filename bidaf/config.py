@@ -86,6 +86,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "char_size": 48,
         "learned_words": 1000,
         "match_features": True,
+        "overlap_features": True,
         "dropout": 0.15,
         "word_dropout": 0.05,
         "learning_rate": 5e-3,

@@ -77,7 +77,7 @@ def test_chinese_from_setup_to_answer(cli, refused, dureader):
     assert "English only" in refused("test", dureader, "--ner-filter")
 
 
-@pytest.mark.parametrize(("preset", "features"), [("classic", False), ("laptop", True)])
+@pytest.mark.parametrize(("preset", "features"), [("classic", False), ("best", True)])
 def test_settings_follow_the_language_unless_a_flag_is_given(cli, dureader, preset, features):
     cli("setup", "--language", "zh", "--train", dureader, "--dev", dureader)
     said = cli("train", "--preset", preset, *SMALL, "--max-steps", 1, "--no-hedge").err
