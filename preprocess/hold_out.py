@@ -1,11 +1,11 @@
 """Keeping some of the training data back, to validate on."""
 
-import hashlib
 import re
 import unicodedata
 from collections import Counter
 
 from preprocess.records import Passage, questions_of
+from preprocess.support.files import short_hash
 
 HELD_OUT_SHARE = 0.04
 MAX_HELD_OUT = 4_000
@@ -52,7 +52,3 @@ def _articles(passages: list[Passage]) -> list[str]:
         if titled and passage.title:
             parent[root(key)] = root(short_hash(passage.title))
     return [root(key) for key in keys]
-
-
-def short_hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

@@ -14,11 +14,11 @@ from preprocess.entities import find_entities, load_recogniser, span_type
 from preprocess.folder import UNANSWERABLE, UNUSABLE, Prepared, save_prepared
 from preprocess.formats.columns import Columns
 from preprocess.formats.layouts import read_passages
-from preprocess.hold_out import hold_out, short_hash
+from preprocess.hold_out import hold_out
 from preprocess.records import Passage, questions_of, texts_of
 from preprocess.sources.vectors import load_vectors
 from preprocess.support.errors import InputError
-from preprocess.support.files import Fingerprint
+from preprocess.support.files import Fingerprint, short_hash
 from preprocess.teacher import Teacher
 from preprocess.tokens import token_span
 from preprocess.vocabulary import Vocabulary

@@ -7,8 +7,10 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+import torch
 
-from bidaf import Reader
+from bidaf import Documents, Reader
+from bidaf.storage.bundled import BUNDLED_EXPORT
 from bidaf.storage.runs import BUNDLED
 from tests.helpers import MILL, ROOT
 
@@ -25,6 +27,25 @@ def test_with_no_run_the_bundled_reader_answers_and_says_so(caplog):
 
 
 @pytest.mark.slow
+def test_ask_gives_the_bundled_readers_answers_without_torch():
+    question = "Why does the Moon always show us the same face?"
+    command = ["ask", question, str(ROOT / "docs"), "--json"]
+    script = f"import sys, bidaf.cli; bidaf.cli.main({command}); sys.exit('torch' in sys.modules)"
+    said = json.loads(subprocess.check_output([sys.executable, "-c", script]))
+    best = Reader.load("bundled").search(question, Documents.load(ROOT / "docs"))[0]
+    assert (said["text"], said["start"]) == (best.text, best.start)
+    assert said["confidence"] == pytest.approx(best.confidence, abs=1e-4)
+
+
+def test_the_bundled_export_is_of_todays_reader_and_repeats_none_of_its_weights():
+    exported, reader = Reader.load(BUNDLED_EXPORT), Reader.load("bundled")
+    assert isinstance(reader.model, torch.nn.Module)
+    for name in "identity", "calibration", "search_fit", "min_presence", "threshold", "hedge":
+        assert getattr(exported, name) == getattr(reader, name)
+    assert BUNDLED_EXPORT.stat().st_size < BUNDLED.stat().st_size / 10
+
+
+@pytest.mark.slow
 def test_the_wheel_holds_the_command_the_sample_and_the_reader(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
@@ -36,6 +57,8 @@ def test_the_wheel_holds_the_command_the_sample_and_the_reader(tmp_path):
     environment = os.environ | {"PYTHONPATH": "site"}
     done = subprocess.run(command, env=environment, check=True, capture_output=True)
     assert json.loads(done.stdout)["sample"]["f1"] > 70
+    assert Path("site/bidaf/bundled", BUNDLED_EXPORT.name).exists()
+    assert sum(path.stat().st_size for path in Path("site").rglob("*")) < 25_000_000
 
 
 DOCUMENTED = {

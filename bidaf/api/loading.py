@@ -11,6 +11,7 @@ from bidaf.inference.backend import Backend
 from bidaf.inference.ensemble import Ensemble
 from bidaf.inference.ner import NerFilter, Weights
 from bidaf.machine.devices import choose_device
+from bidaf.storage.bundled import BUNDLED_EXPORT, bundled_export
 from bidaf.storage.contents import Fitted, Saved
 from bidaf.storage.runs import checkpoint_file, default_checkpoint, is_ensemble, published_reader
 from preprocess.entities import load_recogniser
@@ -28,7 +29,7 @@ def load_model(
         if not all(names):
             raise InputError(f"{name}: expected readers with a + between each two, as in A+B+C")
         return _ensemble(str(name), [load_model(each, device, ner_model) for each in names])
-    if Path(name).suffix == ".onnx":
+    if Path(name).suffix == ".onnx" or Path(name) == BUNDLED_EXPORT:
         return _exported(Path(name), device, ner_model)
     if not find_spec("torch"):
         raise InputError(
@@ -66,7 +67,7 @@ def _exported(path: Path, device: str, ner_model: str | None) -> Saved:
 
     if device not in ("auto", "cpu"):
         raise InputError(f"{path}: an exported reader runs on the CPU, not on {device!r}")
-    saved = load_exported(path.read_bytes(), path)
+    saved = load_exported(bundled_export() if path == BUNDLED_EXPORT else path.read_bytes(), path)
     if "trf" not in (ner_model or ""):  # spaCy's transformer pipelines are the ones that need torch
         import_spacy_without_torch()
     return saved

@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
     from bidaf.teaching.chunks import read_chunks
     from bidaf.training import start
     from bidaf.training.parallel.processes import Processes
-    from preprocess.hold_out import short_hash
+    from preprocess.support.files import short_hash
 
     check_text_arguments(arguments)
     chunks = read_chunks(arguments.paths)

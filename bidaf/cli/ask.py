@@ -77,7 +77,12 @@ def run(arguments: argparse.Namespace) -> int:
         check_plot(arguments.plot, paths, arguments.overwrite)
     documents = _documents(paths, arguments.search_model)
     arguments.ner_filter |= arguments.explain
-    reader = load_reader(chosen_checkpoint(arguments), arguments)
+    checkpoint = chosen_checkpoint(arguments)
+    if checkpoint == "bundled" and arguments.device in ("auto", "cpu"):
+        from bidaf.storage.bundled import BUNDLED_EXPORT
+
+        checkpoint = str(BUNDLED_EXPORT)  # the same answers, without waiting for torch
+    reader = load_reader(checkpoint, arguments)
     warn_of_another_script(
         reader, (each.text for each in documents.paragraphs), " ".join(paths) or "standard input"
     )

@@ -6,7 +6,7 @@ import traceback
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
-from preprocess.support.errors import InputError
+from preprocess.support.errors import InputError, first_line
 
 
 def add_include_flag(parser: argparse.ArgumentParser) -> None:
@@ -31,5 +31,4 @@ def fault_in(path: Path, error: Exception) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     lines = [each.lineno for each in frames if Path(each.filename).resolve() == path.resolve()]
     where = f"{path}, line {lines[-1]}" if lines else str(path)
-    cause = str(error).strip().partition("\n")[0]
-    return f"{where}: {type(error).__name__}: {cause}"
+    return f"{where}: {type(error).__name__}: {first_line(error)}"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from bidaf.documents.formats import HTML_MARKUP, MAX_CHARS, MAX_FILE_BYTES, READERS, read_plain
 from bidaf.documents.paragraphs import Paragraph, paragraphs_of
-from preprocess.support.errors import InputError, some_of
+from preprocess.support.errors import InputError, first_line, some_of
 from preprocess.support.files import open_bytes
 from preprocess.support.progress import progress_bar
 from preprocess.support.text import read_up_to
@@ -90,7 +90,7 @@ def read_document(path: Path) -> list[Paragraph]:
     except RecursionError:
         raise InputError(f"{path}: its markup is nested too deeply") from None
     except Exception as error:  # each parser raises its own kinds
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        cause = first_line(error) or type(error).__name__
         raise InputError(f"{path}: a damaged or locked file ({cause})") from None
     if len(source.shown) > MAX_CHARS:
         raise InputError(f"{path}: over the limit of {MAX_CHARS:,} characters")

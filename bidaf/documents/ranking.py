@@ -73,7 +73,7 @@ def judged(
     """
     found, most = [], 1.0
     for (match, answer), evidence in ranked(candidates, fit["ranking"]):
-        doubted = reader.doubts(answer) or answer.presence < reader.min_presence
+        doubted = reader.doubts(answer)
         if searched and "confidence" in fit:
             most = min(most, Calibration(fit["confidence"]).confidence(evidence))
             answer, doubted = replace(answer, confidence=most), most < fit["doubt"]

@@ -10,7 +10,7 @@ import numpy as np
 from Stemmer import Stemmer
 
 from preprocess.search import Index, highest
-from preprocess.support.errors import InputError, imported
+from preprocess.support.errors import InputError, first_line, imported
 from preprocess.support.progress import progress_bar
 from preprocess.tokens import WORD_BREAK, plain
 
@@ -42,8 +42,9 @@ class SearchModel:
         try:
             self.model = library.SentenceTransformer(name, trust_remote_code=False)
         except Exception as error:  # the hub, the weights and the tokeniser each raise their own
-            cause = str(error).strip().partition("\n")[0]
-            raise InputError(f"{name}: cannot be loaded as a search model: {cause}") from None
+            raise InputError(
+                f"{name}: cannot be loaded as a search model: {first_line(error)}"
+            ) from None
         weights = (
             each.detach().float().cpu().numpy().tobytes() for each in self.model.parameters()
         )

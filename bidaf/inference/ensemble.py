@@ -1,6 +1,5 @@
 """Several readers as one, whose start and end probabilities are the means of theirs."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,6 +12,7 @@ from bidaf.inference.passage_outputs import passage_outputs
 from bidaf.inference.spans import log_absent, log_probabilities
 from bidaf.inputs.batch import Output
 from preprocess.corpus import Corpus
+from preprocess.support.files import short_hash
 from preprocess.vocabulary import Vocabulary
 
 
@@ -31,7 +31,7 @@ class Ensemble:
 
     def identity(self) -> str:
         each = sorted(model.identity() for model, _ in self.members)
-        return hashlib.sha256(repr(each).encode()).hexdigest()[:16]
+        return short_hash(repr(each))
 
     def outputs(
         self, corpus: Corpus, texts: Sequence[str], batch_size: int

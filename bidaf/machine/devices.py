@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from preprocess.support.errors import InputError
+from preprocess.support.errors import InputError, first_line
 
 if TYPE_CHECKING:
     import torch
@@ -24,7 +24,7 @@ def choose_device(name: str = "auto") -> "torch.device":
         # Run a kernel: torch reports CUDA even where it was built with none for the card.
         torch.ones(1, device=device).add(1).item()
     except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).strip().partition("\n")[0]
+        cause = first_line(error)
         if not automatic:
             raise InputError(
                 f"the device {name!r} is not available here ({cause}); try cpu"

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import onnxruntime
 import ujson
 
 from bidaf.answer_types.learned import LearnedTypes
@@ -23,7 +24,7 @@ from bidaf.storage.contents import Fitted, Saved
 from bidaf.storage.migrations import migrated_export
 from preprocess.corpus import Corpus
 from preprocess.sources.vectors import Vectors
-from preprocess.support.errors import InputError, imported
+from preprocess.support.errors import InputError
 from preprocess.vocabulary import Lexicon, Vocabulary
 
 FORMAT = 2
@@ -121,11 +122,10 @@ def _fitted(saved: dict[str, Any], name: str | Path) -> Fitted:
 
 
 def _session(graph: bytes, name: str | Path) -> Any:
-    runtime = imported("onnxruntime", f"{name}: an exported reader", "export")
-    options = runtime.SessionOptions()
+    options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # each core takes a batch of its own instead
     options.log_severity_level = 4
     try:
-        return runtime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     except Exception:  # its errors share no narrower class
         raise InputError(f"{name}: not an ONNX file, or damaged") from None

@@ -30,7 +30,7 @@ from preprocess.formats.layouts import read_passages
 from preprocess.records import Passage, Question, texts_of
 from preprocess.sources.names import data_path
 from preprocess.sources.vectors import Vectors
-from preprocess.support.errors import InputError, imported
+from preprocess.support.errors import InputError, first_line, imported
 from preprocess.vocabulary import Vocabulary
 
 MAX_BYTES = 1_800_000_000
@@ -148,12 +148,11 @@ def _traced(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str]) ->
                 output_names=outputs,
                 dynamic_axes=axes,
                 opset_version=18,
-                dynamo=False,  # the newer exporter unrolls an LSTM to one length
+                dynamo=False,  # after an LSTM, the newer exporter fixes the passage's length
             )
     except Exception as error:  # a student's layer may fail in any way
-        cause = str(error).strip().partition("\n")[0]
         raise InputError(
-            f"this network has a layer that cannot be exported ({cause:.200})"
+            f"this network has a layer that cannot be exported ({first_line(error):.200})"
         ) from None
     return file.getvalue()
 
@@ -202,8 +201,9 @@ def _check(contents: bytes, original: Predictor, int8: bool) -> None:
         exported = Predictor(saved.model, saved.vocabulary, batch_size=len(corpus.questions) - 1)
         pairs = list(zip(readings(original), readings(exported), strict=True))
     except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"the exported network fails on another batch ({cause:.200})") from None
+        raise InputError(
+            f"the exported network fails on another batch ({first_line(error):.200})"
+        ) from None
     if int8:
         # Rounding moves every probability a little. It may tip a near tie, but no more than that.
         losses = [ours.scores.max() - ours.scores.flat[its.scores.argmax()] for ours, its in pairs]

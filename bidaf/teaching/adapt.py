@@ -1,6 +1,5 @@
 """The steps of `bidaf adapt` before training. Each keeps its result, so a stop loses little."""
 
-import hashlib
 import logging
 from collections import Counter
 from pathlib import Path
@@ -17,11 +16,10 @@ from bidaf.teaching.generate import generate
 from bidaf.teaching.generator import Generator
 from bidaf.teaching.labels import ReaderAsTeacher
 from preprocess.folder import Prepared, load_prepared
-from preprocess.hold_out import short_hash
 from preprocess.prepare import prepare
 from preprocess.sources.names import DATA_DIR
 from preprocess.support.errors import InputError, within
-from preprocess.support.files import atomic
+from preprocess.support.files import atomic, short_hash
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +29,7 @@ HELD_OUT = 600  # questions, or a quarter of all. The teacher finds no answer to
 
 def questions_about(chunks: list[Chunk], generator: str, count: int, seed: int) -> Path:
     """A file in a folder of its own, which the same text and choices will find again."""
-    about = hashlib.sha256(repr((chunks, generator, count, seed)).encode()).hexdigest()[:12]
+    about = short_hash(repr((chunks, generator, count, seed)))
     path = DATA_DIR / "adapt" / about / "questions.jsonl"
     if not path.exists():
         generate(chunks, Generator(generator), count, seed, path)

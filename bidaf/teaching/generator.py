@@ -1,6 +1,5 @@
 """A small language model that writes a question about a sentence, on this machine's CPU."""
 
-import hashlib
 import logging
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,14 +8,15 @@ from filelock import FileLock
 
 from bidaf.machine.threads import cores
 from preprocess.sources.names import DATA_DIR
-from preprocess.support.errors import InputError, imported
+from preprocess.support.errors import InputError, first_line, imported
+from preprocess.support.files import short_hash
 
 log = logging.getLogger(__name__)
 
 DEFAULT_GENERATOR = "google/flan-t5-small"
 PROMPTS = (
     "{}\nGenerate a question about the text above.",
-    "Ask a question about this sentence: {}",
+    "{}\n\nGenerate a question that can be answered from the text.",
 )
 
 
@@ -38,16 +38,13 @@ class Generator:
                 raise ValueError(f"it is not of the kind of {DEFAULT_GENERATOR}")
             self.folder = self._converted()
         except Exception as error:  # the hub and the converter each raise their own kinds
-            cause = str(error).strip().partition("\n")[0]
-            raise InputError(f"{name}: cannot be loaded: {cause}") from None
+            raise InputError(f"{name}: cannot be loaded: {first_line(error)}") from None
 
     def _converted(self) -> Path:
         """CTranslate2 runs it five times as fast as torch, from a copy with 8-bit weights."""
         files = sorted(Path(self.name).glob("*"))  # a folder may hold other weights by next time
         about = repr([self.name, *((file.name, file.stat().st_mtime_ns) for file in files)])
-        folder = (
-            DATA_DIR / "models" / f"generator-{hashlib.sha256(about.encode()).hexdigest()[:12]}"
-        )
+        folder = DATA_DIR / "models" / f"generator-{short_hash(about)}"
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.parent / ".lock"):
             if not folder.exists():

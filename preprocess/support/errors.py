@@ -19,6 +19,11 @@ def within(place: str) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
+def first_line(error: BaseException) -> str:
+    """Of a library's error, which may run to pages."""
+    return str(error).strip().partition("\n")[0]
+
+
 def printable(text: str) -> str:
     """Spell out control characters, so that a terminal shows them and does not obey them."""
     return "".join(

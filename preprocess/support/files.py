@@ -92,6 +92,10 @@ def check_unpacked_size(archive: zipfile.ZipFile, name: str, limit: int) -> None
         raise InputError(f"{name}: unpacks to more than the limit of {limit:,} bytes")
 
 
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+
+
 def digest(path: Path, algorithm: str = "sha256") -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, algorithm).hexdigest()

@@ -138,7 +138,8 @@ def test_the_slim_install_in_a_fresh_environment(cli, checkpoint, tmp_path, monk
     assert not list(Path("slim").glob("**/site-packages/torch"))
     ask = [python, "-m", "bidaf", "ask", "Who built the mill?", "mill.md", "--json", "--checkpoint"]
     assert json.loads(subprocess.check_output([*ask, "m.onnx"]))["text"] == "Ada Finch"
-    assert b"needs torch" in subprocess.run([*ask, "bundled"], capture_output=True).stderr
+    assert json.loads(subprocess.check_output([*ask, "bundled"]))["text"] == "Ada Finch"
+    assert b"needs torch" in subprocess.run([*ask, checkpoint], capture_output=True).stderr
     subprocess.run([python, "-m", "bidaf", "test", "sample", "--checkpoint", "m.onnx"], check=True)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import nn
 
-from preprocess.support.errors import InputError, imported, within
+from preprocess.support.errors import InputError, first_line, imported, within
 
 
 class Transformer(NamedTuple):
@@ -31,8 +31,7 @@ def download_transformer(name: str) -> Transformer:
         whole = loader.from_pretrained(name, dtype=torch.float, **own_code)
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, **own_code)
     except Exception as error:  # the hub, the weights and the tokeniser each raise their own kinds
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"{name}: cannot be loaded: {cause}") from None
+        raise InputError(f"{name}: cannot be loaded: {first_line(error)}") from None
     model = whole.base_model
     if not hasattr(model, "embeddings") or model.config.is_encoder_decoder:
         raise InputError(f"{name}: a {model.config.model_type} is not of BERT's kind")
