@@ -13,7 +13,7 @@ WHOLE_CHARS = 2400  # in a document no longer than this, each section is one par
 _GAPS = [SENTENCE_GAP, re.compile(r"(?<!-)\n"), re.compile(r"\s")]  # the best to cut at first
 _PRONOUN = re.compile(r"(It|Its|This|These)\b|\W*([\w,]+ ){0,5}(?i:he|she|they|his|her|their)\b")
 _BREAK = ".\n\n"
-_STOPS = tuple(".!?:。！？：")
+STOPS = tuple(".!?:。！？：")
 
 
 @dataclass(slots=True)
@@ -24,15 +24,15 @@ class Paragraph:
     file: str | None = None
     text: str = ""
     parts: list[tuple[int, Run]] = field(default_factory=list)  # each with its start in the text
-    lists: dict[int, int] = field(
-        default_factory=dict
-    )  # from a list's start to its first item's end
+    # From a list's start to its first item's end.
+    lists: dict[int, int] = field(default_factory=dict)
+    headings: int = 0  # how many of the parts are headings or a lead-in
 
     def add(self, run: Run, gap: str = _BREAK, joined: bool = False) -> None:
         """An answer lies within one part. A `joined` run goes into the part before it."""
         if not self.text:
             gap = ""
-        elif self.text.rstrip("\"”’') \n").endswith((*_STOPS, ",", ";")):
+        elif self.text.rstrip("\"”’') \n").endswith((*STOPS, ",", ";")):
             gap = gap[1:]  # without its own punctuation mark
         if joined:
             start, before = self.parts[-1]
@@ -73,13 +73,14 @@ def paragraphs_of(blocks: list[Block], source: Source, file: str | None) -> list
             lead = block.lead or ([label(subject.text)] if refers_back and subject.text else [])
             for run in [*block.headings, *lead]:
                 paragraphs[-1].add(run)
+                paragraphs[-1].headings += 1
             size = 0
         paragraph = paragraphs[-1]
         for number, run in enumerate(block.headers):  # "Osprey, Retired: 2003"
             paragraph.add(run, ", " if number else _BREAK)
-        if goes_on and block.item and last.item and not paragraph.text.endswith(_STOPS):
+        if goes_on and block.item and last.item and not paragraph.text.endswith(STOPS):
             paragraph.add(block.text, ",\n", joined=True)  # items that are not sentences: one list
-        elif block.headers or not (goes_on or len(text) > 100 or text.endswith(_STOPS)):
+        elif block.headers or not (goes_on or len(text) > 100 or text.endswith(STOPS)):
             paragraph.add(block.text, ": ")  # "Treasurer: Tom Reed"
         else:
             paragraph.add(block.text)

@@ -6,7 +6,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from bidaf.documents.blocks import LABEL_CHARS
 from bidaf.documents.collection import Documents
+from bidaf.documents.paragraphs import STOPS
 from preprocess.formats.columns import Columns
 from preprocess.formats.containers import read_records
 from preprocess.formats.fields import optional_text, text_field
@@ -18,6 +20,7 @@ from preprocess.tokens import tokenize
 
 CHUNK_WORDS = 90
 SENTENCE_WORDS = range(8, 60)  # a shorter one says too little, and a longer one is seldom prose
+CELL_WORDS = range(3, 8)
 _RECORD_FILE = re.compile(r"\.(jsonl?|ndjson|csv|tsv|xlsx|parquet|zip)(\.gz)?$", re.IGNORECASE)
 _ANY_TEXT = Columns(
     {"context": ("context", "passage", "paragraph", "context_text", "text"), "title": ("title",)},
@@ -34,24 +37,32 @@ class Chunk(NamedTuple):
     sentences: list[tuple[int, int]]  # the characters of those that are worth a question
 
 
+class Section(NamedTuple):
+    title: str
+    heading: str  # what `ask` would put before the text, and so before each chunk of it
+    text: str
+
+
 def read_chunks(paths: list[str]) -> list[Chunk]:
     """From documents and folders, question files, and records of a title and a text."""
     records = [path for path in paths if _RECORD_FILE.search(path) and not Path(path).is_dir()]
-    texts = [each for path in records for each in _records(Path(path).expanduser())]
+    sections = [each for path in records for each in _records(Path(path).expanduser())]
     if documents := [path for path in paths if path not in records]:
-        paragraphs = Documents.load(documents).paragraphs
-        texts += [(Path(each.file or "").name, each.text) for each in paragraphs]
-    titles = {text: title for title, text in texts}  # each text once
+        for each in Documents.load(documents).paragraphs:
+            start, _ = each.parts[each.headings]
+            name = Path(each.file or "").name
+            sections.append(Section(name, each.text[:start], each.text[start:]))
+    distinct = {(each.heading, each.text): each for each in sections}.values()
     with within(some_of(paths)):
-        _check_english(titles)
-    chunks = [chunk for text, title in titles.items() for chunk in chunks_of(title, text)]
+        _check_english(each.text for each in distinct)
+    chunks = [chunk for each in distinct for chunk in chunks_of(*each)]
     if not chunks:
         raise InputError(f"{some_of(paths)}: has no sentence of 8 to 59 words to ask about")
     return chunks
 
 
-def _records(path: Path) -> list[tuple[str, str]]:
-    texts: list[tuple[str, str]] = []
+def _records(path: Path) -> list[Section]:
+    sections: list[Section] = []
     for place, value in read_records(path, _ANY_TEXT):
         for record in value if isinstance(value, list) else [value]:
             if not isinstance(record, dict):
@@ -59,12 +70,17 @@ def _records(path: Path) -> list[tuple[str, str]]:
             roles = _ANY_TEXT.find(tuple(record))
             has_text = isinstance(record.get(roles.get("context")), str)
             nested = any(isinstance(field, list | dict) for field in record.values())
-            if nested and not has_text and not texts:  # as SQuAD's own layout is
-                return [(each.title, each.text) for each in read_passages(path, keep_unasked=True)]
+            if nested and not has_text and not sections:  # as SQuAD's own layout is
+                passages = read_passages(path, keep_unasked=True)
+                return [Section(each.title, "", each.text) for each in passages]
             with within(place):
-                text = text_field(record, roles.get("context", "text"))
-                texts.append((optional_text(record, roles.get("title", "title")) or "", text))
-    return texts
+                text = text_field(record, field := roles.get("context", "text"))
+                title = optional_text(record, roles.get("title", "title")) or ""
+            # A question file's passages are read without their titles.
+            name = " ".join(title[:LABEL_CHARS].split()) if field.lower() == "text" else ""
+            heading = name + ("" if name.endswith(STOPS) else ".") + "\n\n" if name else ""
+            sections.append(Section(title, heading, text))
+    return sections
 
 
 def _check_english(texts: Iterable[str]) -> None:
@@ -76,7 +92,7 @@ def _check_english(texts: Iterable[str]) -> None:
         raise InputError("this is not English prose, and questions can be written only for that")
 
 
-def chunks_of(title: str, text: str) -> Iterator[Chunk]:
+def chunks_of(title: str, heading: str, text: str) -> Iterator[Chunk]:
     """Whole sentences, in parts of about equal length."""
     tokens = tokenize(text)
     stops = tokens.offsets[sentence_ends(tokens.words), 1].tolist()
@@ -90,9 +106,10 @@ def chunks_of(title: str, text: str) -> Iterator[Chunk]:
             first, words = end, 0
             continue
         first += len(text[first:end]) - len(text[first:end].lstrip())
-        if size in SENTENCE_WORDS:
-            sentences.append((max(start - first, 0), end - first))
+        is_cell = size in CELL_WORDS and ": " in text[start:end]  # "Osprey, Retired: 2003"
+        if size in SENTENCE_WORDS or is_cell:
+            sentences.append((len(heading) + max(start - first, 0), len(heading) + end - first))
         if (words := words + size) >= 0.9 * wanted or end == len(text):
             if sentences:
-                yield Chunk(title, text[first:end].rstrip(), sentences)
+                yield Chunk(title, heading + text[first:end].rstrip(), sentences)
             first, words, sentences = end, 0, []

@@ -48,10 +48,10 @@ def test_every_fitting_sentence_is_in_one_chunk_and_is_a_slice_of_it(sizes):
         f"Start{n} " + "word " * size + f"end{stop}" for n, (size, stop) in enumerate(sizes)
     ]
     text = "".join(sentences)
-    chunks = list(chunks_of("", text))
+    chunks = list(chunks_of("", "Mills.\n\n", text))
     found = [chunk.text[start:end].strip() for chunk in chunks for start, end in chunk.sentences]
     assert found == [each.strip() for each in sentences if 8 <= len(each.split()) <= 59]
-    assert all(chunk.text in text for chunk in chunks)
+    assert all(chunk.text.removeprefix("Mills.\n\n") in text for chunk in chunks)
 
 
 def test_every_kind_of_path_gives_its_text():
@@ -62,6 +62,25 @@ def test_every_kind_of_path_gives_its_text():
     for path in "notes", "notes/a.txt", "table.csv", "prose.jsonl":
         assert [chunk.text for chunk in read_chunks([path])] == [MILL]
     assert read_chunks([str(write("q.json", squad()))])[0].text == MILL
+
+
+def test_every_chunk_stands_under_its_heading_as_it_does_for_ask():
+    text = " ".join(f"Wheel {n} of the mill was built of oak by Ada Finch." for n in range(24))
+    Path("mill.md").write_text(f"# The mill\n\n{text}")
+    write("mill.jsonl", {"title": "The mill", "text": text})
+    write("questions.jsonl", {"title": "The_mill", "context": text, "question": "Who?"})
+    document, record, asked = (
+        [chunk.text for chunk in read_chunks([path])]
+        for path in ("mill.md", "mill.jsonl", "questions.jsonl")
+    )
+    assert len(asked) == 3
+    assert document == record == [f"The mill.\n\n{each}" for each in asked]
+
+
+def test_a_tables_cell_is_asked_about_with_its_headers():
+    Path("ships.md").write_text("| Ship | Retired |\n|---|---|\n| Osprey | 2003 |\n")
+    [chunk] = read_chunks(["ships.md"])
+    assert chunk.text[slice(*chunk.sentences[0])].strip() == "Osprey, Retired: 2003"
 
 
 def test_the_file_is_an_ordinary_seeded_question_file(cli, parrot):
