@@ -1,6 +1,7 @@
 """The `bidaf` command. Each module adds its flags, and imports torch only once it runs."""
 
 import argparse
+import atexit
 import gc
 import io
 import logging
@@ -70,6 +71,7 @@ def main(argv: list[str] | None = None) -> int:
         _overview().parse_args(argv)  # prints the help, the version or an error, and exits
     arguments = argparse.Namespace()
     gc.set_threshold(100_000)  # imports and parsing make millions of objects, and few cycles
+    atexit.register(gc.freeze)  # or Python would take a quarter of a second to free them
     if sys.stdout is None:  # it was closed before we began
         sys.stdout = io.StringIO()
     if isinstance(sys.stdout, io.TextIOWrapper):  # an answer may not fit the terminal's encoding

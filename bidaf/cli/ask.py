@@ -19,7 +19,6 @@ from bidaf.cli.model_flags import (
     load_reader,
     warn_of_another_script,
 )
-from bidaf.evaluation.tables import Table
 from preprocess.records import is_blank
 from preprocess.support.errors import InputError, printable, some_of, within
 
@@ -164,6 +163,8 @@ def _answer(
 
 
 def _reasons(why: dict[str, Any]) -> list[str]:
+    from bidaf.evaluation.tables import Table
+
     chances = [f"{label} {chance:.0%}" for label, chance in why["expected"].items()]
     expected = ", ".join(chances if why["expected_by"] == "head" else why["expected"])
     entities = some_of([f"{text} ({label})" for text, label in why["entities"]], SHOWN_ENTITIES)

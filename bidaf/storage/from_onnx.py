@@ -47,9 +47,9 @@ class ExportedNetwork:
         self.inputs = [each.name for each in session.get_inputs()]
         self.outputs = [each.name for each in session.get_outputs()]
         self.pieces = PieceInputs(**about["pieces"]) if about["pieces"] else None
-        # Small batches stay in the cache, and onnxruntime has little overhead. In int8 a batch
-        # shares one scale, so a question goes alone, and its answer depends on no other.
-        self.tokens_at_once = 1 if about["int8"] or self.pieces else 1_000
+        # Small batches stay in the cache. A transformer gains nothing from a batch, and in int8
+        # it would lose, since a batch shares one scale and its states vary widely.
+        self.tokens_at_once = 1 if self.pieces else 2_000
 
     def identity(self) -> str:
         return self.about["identity"]

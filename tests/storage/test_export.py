@@ -158,4 +158,5 @@ def test_int8_is_smaller_and_keeps_the_answers_and_their_confidence(cli):
     assert Path("m.onnx").stat().st_size < BUNDLED.stat().st_size * 0.8
     ours, theirs = (Reader.load(name).answer(*PAIRS[0]) for name in ("m.onnx", "bundled"))
     assert (ours.text, ours.confidence) == (theirs.text, pytest.approx(theirs.confidence, abs=0.03))
-    assert Reader.load("m.onnx").answer_many(PAIRS)[0] == ours
+    in_a_batch = Reader.load("m.onnx").answer_many(PAIRS)[0]
+    assert (in_a_batch.text, in_a_batch.score) == (ours.text, pytest.approx(ours.score, abs=0.03))
