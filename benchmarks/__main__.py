@@ -26,6 +26,7 @@ def main() -> None:
     add("source", nargs="?", default="squad", help="a file, or the name of a dev set")
     add("--vectors", default=DEFAULT_VECTORS, help="as for setup.py")
     add("--preset", default="classic", choices=list(PRESETS), help="as for train.py")
+    add("--network", default="bidaf", help="as for train.py")
     add("--steps", type=int, default=0, help="training steps to time; 0 for a whole epoch")
     arguments = parser.parse_args()
     file = data_path(arguments.source, "dev")
@@ -40,7 +41,12 @@ def main() -> None:
         show("Preprocessing", f"{run.seconds:.1f} s, {size:.1f} MB without vectors", run.peak_mb)
 
         run = measure(
-            "benchmarks.training", prepared, arguments.preset, arguments.steps, checkpoint
+            "benchmarks.training",
+            prepared,
+            arguments.preset,
+            arguments.network,
+            arguments.steps,
+            checkpoint,
         )
         speed, used, rate = json.loads(run.output)
         share = f"{used / rate:.0%} of the {rate:.0f} GFLOP/s of a matrix product"

@@ -44,7 +44,7 @@ def main(source: str = "squad") -> None:
                 "bidaf", "setup", "--train", file, "--vectors", "none", "--out", prepared
             )
             train = measure(
-                "benchmarks.training", prepared, "laptop", STEPS, Path(scratch, "model.pt")
+                "benchmarks.training", prepared, "laptop", "bidaf", STEPS, Path(scratch, "model.pt")
             )
         print(
             f"{questions:,} questions: setup {setup.seconds:.0f} s in {setup.peak_mb:,.0f} MB; "

@@ -1,4 +1,4 @@
-"""Training steps alone: python -m benchmarks.training PREPARED PRESET STEPS CHECKPOINT."""
+"""Training steps alone: python -m benchmarks.training PREPARED PRESET NETWORK STEPS CHECKPOINT."""
 
 import json
 import sys
@@ -28,11 +28,11 @@ def matrix_rate(device: torch.device) -> float:
     return 2 * size**3 / min(times)
 
 
-def main(prepared: str, preset: str, steps: str, checkpoint: str) -> None:
+def main(prepared: str, preset: str, network: str, steps: str, checkpoint: str) -> None:
     tune_process()
     device, data = choose_device(), load_prepared(Path(prepared))
     # Whole passages and equal batches, as the peers are timed.
-    settings = {"epochs": 1, "batch_size": 64, "excerpts": 0.0}
+    settings = {"network": network, "epochs": 1, "batch_size": 64, "excerpts": 0.0}
     run = from_scratch(data, preset, settings, Processes(device))
     operations = []
 
