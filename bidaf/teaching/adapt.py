@@ -23,7 +23,8 @@ from preprocess.support.files import atomic, short_hash
 
 log = logging.getLogger(__name__)
 
-RECIPE = {"epochs": 3, "learning_rate": 1.5e-3, "batch_size": 32}
+# Chosen on COVID-QA and FairytaleQA. A softer teacher made the reader doubt more real questions.
+RECIPE = {"epochs": 2, "learning_rate": 1.5e-3, "batch_size": 32, "teacher_temperature": 1.5}
 HELD_OUT = 600  # questions, or a quarter of all. The teacher finds no answer to about half.
 
 
