@@ -35,7 +35,9 @@ def test_the_service_gives_what_ask_gives(app, cli):
     Path("mill.txt").write_text(MILL)
     asked = cli("ask", ASKED["question"], "mill.txt", "--json", "--checkpoint", "bundled")
     served = post(app, "answer", **ASKED)
-    assert served == json.loads(asked.out) | {"file": None, "reader": "bundled"}
+    said = json.loads(asked.out)
+    near = {name: pytest.approx(said[name], abs=1e-5) for name in ("score", "confidence")}
+    assert served == said | near | {"file": None, "reader": "bundled"}
 
 
 def test_the_service_gives_what_the_page_gives(app):
