@@ -6,6 +6,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib import import_module
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -41,13 +42,28 @@ def plain(text: str) -> str:
 
 
 def import_spacy_without_torch() -> None:
-    """spaCy loads torch if it can, which takes seconds. Only transformer pipelines need it."""
-    if "torch" not in sys.modules and "spacy" not in sys.modules:
-        sys.modules["torch"] = None  # type: ignore[assignment]
-        try:
-            import_module("spacy")
-        finally:
-            del sys.modules["torch"]
+    """spaCy loads torch if it can, which takes seconds. Only transformer pipelines need it.
+
+    Its own commands take another fifth of a second, so they wait until they are asked for.
+    """
+    if "torch" in sys.modules or "spacy" in sys.modules:
+        return
+    hidden: dict[str, Any] = {"torch": None, "spacy.cli.info": SimpleNamespace(info=None)}
+    sys.modules.update(hidden)
+    try:
+        spacy: Any = import_module("spacy")
+    finally:
+        for name in hidden:
+            del sys.modules[name]
+
+    def late(name: str) -> Any:
+        if name not in ("cli", "info"):
+            raise AttributeError(f"module 'spacy' has no attribute {name!r}")
+        commands = import_module("spacy.cli")
+        return commands if name == "cli" else commands.info
+
+    del spacy.info
+    spacy.__getattr__ = late
 
 
 @cache

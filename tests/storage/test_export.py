@@ -100,6 +100,19 @@ def test_answering_from_an_export_imports_no_torch(cli, checkpoint, ruler):
     assert (done.stdout.split()[:2], done.stdout.split()[-1]) == (["Ada", "Finch"], "False")
 
 
+@pytest.mark.slow
+def test_spacys_own_commands_load_late_and_still_work():
+    script = """if True:
+        import sys
+        from preprocess.tokens import import_spacy_without_torch
+        import_spacy_without_torch()
+        import spacy
+        print("spacy.cli" in sys.modules, spacy.cli.download.__name__, spacy.info.__name__)
+    """
+    said = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert said.split() == ["False", "download", "info"]
+
+
 def test_decoding_and_keyword_reweighting_work_with_torch_blocked():
     script = """if True:
         import sys; sys.modules["torch"] = None
