@@ -2,14 +2,15 @@
 
 import base64
 import hashlib
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnxruntime
 import ujson
 
 from bidaf.answer_types.learned import LearnedTypes
@@ -121,11 +122,18 @@ def _fitted(saved: dict[str, Any], name: str | Path) -> Fitted:
     )
 
 
+def import_onnxruntime() -> Any:
+    """Unless it is told not to before it loads, it reports on its use to Microsoft."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    return import_module("onnxruntime")
+
+
 def _session(graph: bytes, name: str | Path) -> Any:
-    options = onnxruntime.SessionOptions()
+    runtime = import_onnxruntime()
+    options = runtime.SessionOptions()
     options.intra_op_num_threads = 1  # each core takes a batch of its own instead
     options.log_severity_level = 4
     try:
-        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        return runtime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     except Exception:  # its errors share no narrower class
         raise InputError(f"{name}: not an ONNX file, or damaged") from None

@@ -5,9 +5,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from bidaf.storage.from_onnx import import_onnxruntime
+
 
 def quantised(model: Any, transformer: bool) -> Any:
     """From one onnx.ModelProto to another."""
+    import_onnxruntime()
     import onnx
     from onnxruntime.quantization import quantize_dynamic
 

@@ -113,6 +113,19 @@ def test_spacys_own_commands_load_late_and_still_work():
     assert said.split() == ["False", "download", "info"]
 
 
+@pytest.mark.slow
+def test_onnxruntime_keeps_no_telemetry(tmp_path):
+    Path("mill.txt").write_text(MILL)
+    (home := tmp_path / "home").mkdir()
+    # It also stays quiet where a variable such as CI says that a build is running.
+    kept = {name: os.environ[name] for name in ("PYTHONPATH", "SYSTEMROOT") if name in os.environ}
+    for command in ["ask", "Who built it?", "mill.txt"], ["export", "bundled", "m.onnx", "--int8"]:
+        subprocess.run(
+            [sys.executable, "-m", "bidaf", *command], env=kept | {"HOME": str(home)}, check=True
+        )
+    assert not list(home.rglob("Microsoft"))  # where it would keep its events and the machine's id
+
+
 def test_decoding_and_keyword_reweighting_work_with_torch_blocked():
     script = """if True:
         import sys; sys.modules["torch"] = None
