@@ -21,6 +21,8 @@ from preprocess.tokens import tokenize
 CHUNK_WORDS = 90
 SENTENCE_WORDS = range(8, 60)  # a shorter one says too little, and a longer one is seldom prose
 CELL_WORDS = range(3, 8)
+_HEADER = r"[^\s:]+(?: [^\s:]+){0,3}?"  # a few words
+_CELL = re.compile(rf"(?P<row>{_HEADER}), (?![a-z])(?P<column>{_HEADER}): (?P<value>.+?)\.?")
 _RECORD_FILE = re.compile(r"\.(jsonl?|ndjson|csv|tsv|xlsx|parquet|zip)(\.gz)?$", re.IGNORECASE)
 _ANY_TEXT = Columns(
     {"context": ("context", "passage", "paragraph", "context_text", "text"), "title": ("title",)},
@@ -36,6 +38,14 @@ class Chunk(NamedTuple):
     text: str
     sentences: list[tuple[int, int]]  # the characters of those that are worth a question
 
+    def sentence(self, start: int, end: int) -> str:
+        """A table's cell is put into words, or the generator asks about something else."""
+        text = " ".join(self.text[start:end].split())
+        on_its_own = self.text[:end].rsplit("\n\n", 1)[-1] == self.text[start:end].lstrip()
+        if on_its_own and (cell := _CELL.fullmatch(text)):
+            return "The {column} of {row} is {value}.".format_map(cell)
+        return text
+
 
 class Section(NamedTuple):
     title: str
@@ -43,7 +53,7 @@ class Section(NamedTuple):
     text: str
 
 
-def read_chunks(paths: list[str]) -> list[Chunk]:
+def read_sections(paths: list[str]) -> list[Section]:
     """From documents and folders, question files, and records of a title and a text."""
     records = [path for path in paths if _RECORD_FILE.search(path) and not Path(path).is_dir()]
     sections = [each for path in records for each in _records(Path(path).expanduser())]
@@ -52,10 +62,14 @@ def read_chunks(paths: list[str]) -> list[Chunk]:
             start, _ = each.parts[each.headings]
             name = Path(each.file or "").name
             sections.append(Section(name, each.text[:start], each.text[start:]))
-    distinct = {(each.heading, each.text): each for each in sections}.values()
+    return list({(each.heading, each.text): each for each in sections}.values())
+
+
+def read_chunks(paths: list[str]) -> list[Chunk]:
+    sections = read_sections(paths)
     with within(some_of(paths)):
-        _check_english(each.text for each in distinct)
-    chunks = [chunk for each in distinct for chunk in chunks_of(*each)]
+        _check_english(each.text for each in sections)
+    chunks = [chunk for each in sections for chunk in chunks_of(*each)]
     if not chunks:
         raise InputError(f"{some_of(paths)}: has no sentence of 8 to 59 words to ask about")
     return chunks

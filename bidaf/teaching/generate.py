@@ -110,7 +110,7 @@ def _new_questions(
             turn, place = divmod(number, len(sentences))
             chunk, (start, end) = sentences[order[place]]
             prompt = PROMPTS[(turn + place) % len(PROMPTS)]
-            prompts.append(prompt.format(" ".join(chunk.text[start:end].split())))
+            prompts.append(prompt.format(chunk.sentence(start, end)))
             asked.append(chunk)
         block_seed = int(np.random.SeedSequence([seed, block]).generate_state(1)[0] // 2)
         new = 0

@@ -81,7 +81,17 @@ def test_every_chunk_stands_under_its_heading_as_it_does_for_ask(title, stop):
 def test_a_tables_cell_is_asked_about_with_its_headers():
     Path("ships.md").write_text("| Ship | Retired |\n|---|---|\n| Osprey | 2003 |\n")
     [chunk] = read_chunks(["ships.md"])
-    assert chunk.text[slice(*chunk.sentences[0])].strip() == "Osprey, Retired: 2003"
+    assert chunk.text.endswith("Osprey, Retired: 2003")
+    assert chunk.sentence(*chunk.sentences[0]) == "The Retired of Osprey is 2003."
+
+
+@pytest.mark.parametrize(
+    "before, sentence",
+    [("", "However, the rule is: pay first."), (f"{LONG} ", "In Leeds, Ada said: it is mine.")],
+)
+def test_prose_with_a_colon_is_not_taken_for_a_cell(before, sentence):
+    [chunk] = chunks_of("", "", before + sentence)
+    assert chunk.sentence(*chunk.sentences[-1]) == sentence
 
 
 def test_the_file_is_an_ordinary_seeded_question_file(cli, parrot):
