@@ -39,6 +39,15 @@ def f1_scores(passages: list[Passage], answers: list[list[Answer]]) -> np.ndarra
     return np.array([SCORERS["squad"](text, question.answers or []).f1 for text, question in pairs])
 
 
+def confidences(answers: list[Answer]) -> np.ndarray:
+    return np.array([answer.confidence or answer.score for answer in answers])
+
+
+def auc(sound: list[Answer], unsound: list[Answer]) -> float:
+    """The chance that one of the first is more confident than one of the second."""
+    return float((confidences(sound)[:, None] > confidences(unsound)).mean())
+
+
 def doubt(reader: Reader, passages: list[Passage], own: list[Answer], right: np.ndarray) -> None:
     """Each question on its own paragraph, and on the nearest one that lacks its answer."""
     corpus, texts = Corpus.of(passages), texts_of(passages)
@@ -47,16 +56,23 @@ def doubt(reader: Reader, passages: list[Passage], own: list[Answer], right: np.
     moved = moved_questions(corpus, lexicon.stems, texts, golds)
     assert moved
     others = [found[0] for found in reader.predict(moved, lexicon, texts)]
-    ours, theirs = (np.array([a.confidence or a.score for a in each]) for each in (own, others))
-    print(f"AUC {(ours[:, None] > theirs).mean():.3f}")
+    print(f"AUC {auc(own, others):.3f}")
 
-    chances, truths = np.concatenate([ours, theirs]), np.pad(right, (0, len(theirs)))
+    chances, truths = confidences(own + others), np.pad(right, (0, len(others)))
     bins = (chances * BINS).astype(int).clip(max=BINS - 1)
     error = np.abs(np.bincount(bins, chances - truths)).sum() / len(bins)
     print(f"Expected calibration error {error:.3f}")
     print(f"Right at a confidence of 0.75 to 0.85: {truths[abs(chances - 0.8) <= 0.05].mean():.0%}")
     shares = [statistics.fmean(map(reader.doubts, each)) for each in (own, others)]
     print("Doubted: {:.0%} with the answer, {:.0%} without".format(*shares))
+
+
+def unanswerable(reader: Reader, passages: list[Passage], own: list[Answer]) -> None:
+    """Questions that were written to look as if their paragraph answers them, as in SQuAD 2.0."""
+    traps = [replace(p, questions=[q for q in p.questions if q.answers == ()]) for p in passages]
+    if others := [found[0] for found in answer_in_context(reader, traps, "paragraph")]:
+        doubted = statistics.fmean(map(reader.doubts, others))
+        print(f"Unanswerable questions: AUC {auc(own, others):.3f}, {doubted:.0%} doubted")
 
 
 def search_time(reader: Reader, passages: list[Passage]) -> None:
@@ -81,7 +97,9 @@ def main(checkpoint: str, source: str) -> None:
     answers = answer_in_context(reader, passages, "paragraph")
     clean = f1_scores(passages, answers)
     print(f"F1 on {len(clean):,} answerable questions: {clean.mean():.1f}", flush=True)
-    doubt(reader, passages, [found[0] for found in answers], clean >= RIGHT_F1)
+    own = [found[0] for found in answers]
+    doubt(reader, passages, own, clean >= RIGHT_F1)
+    unanswerable(reader, read, own)
     for context in ("article", "collection"):
         f1 = f1_scores(passages, answer_in_context(reader, passages, context)).mean()
         print(f"F1 lost with --context {context}: {clean.mean() - f1:.1f}", flush=True)
