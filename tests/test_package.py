@@ -22,8 +22,18 @@ def test_with_no_run_the_bundled_reader_answers_and_says_so(caplog):
     best, *others = reader.top_answers("Who built the mill?", MILL)
     assert best.confidence > 0.7 > 0.2 > max(other.confidence for other in others)
     assert reader.search_fit
-    assert reader.vocabulary.vectors.table.size == 0
-    assert BUNDLED.stat().st_size < 8_000_000
+    assert BUNDLED.stat().st_size + BUNDLED_EXPORT.stat().st_size < 12_000_000
+
+
+def test_the_bundled_reader_doubts_a_date_of_something_else():
+    reader = Reader.load("bundled")
+    passage = "Ada Finch was an engineer from Leeds. Her bridge over the Lune opened in 1840."
+    opened, died = (
+        reader.answer(question, passage)
+        for question in ("When did the bridge open?", "When did she die?")
+    )
+    assert opened.text == died.text == "1840"  # it still gives its best guess
+    assert reader.doubts(died) and not reader.doubts(opened)
 
 
 @pytest.mark.slow

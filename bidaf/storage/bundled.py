@@ -1,7 +1,7 @@
 """The bundled reader as an export, so that `bidaf ask` need not wait for torch to load.
 
-Its weights are stored once, in reader.pt. export.npz has the rest of the export, and says where
-each weight goes. Whenever reader.pt changes, run: python -m bidaf.storage.bundled
+Its weights and word vectors are stored once, in reader.pt. export.npz has the rest of the export,
+and says where they go. Whenever reader.pt changes, run: python -m bidaf.storage.bundled
 """
 
 import numpy as np
@@ -28,11 +28,12 @@ def remake() -> None:
 
     saved, checkpoint = Checkpoint.load(BUNDLED), BUNDLED.read_bytes()
     contents, weights = bytearray(export(saved)), []
-    for tensor in saved.model.state_dict().values():
-        for part in (each.numpy().tobytes() for each in tensor.chunk(_GATES)):
-            if (place := contents.find(part)) >= 0:
-                weights.append((place, checkpoint.index(part), len(part)))
-                contents[place : place + len(part)] = bytes(len(part))  # zeros take no room
+    tensors = saved.model.state_dict().values()
+    arrays = [part.numpy() for tensor in tensors for part in tensor.chunk(_GATES)]
+    for part in (each.tobytes() for each in [saved.vocabulary.vectors.table, *arrays]):
+        if (place := contents.find(part)) >= 0:
+            weights.append((place, checkpoint.index(part), len(part)))
+            contents[place : place + len(part)] = bytes(len(part))  # zeros take no room
     np.savez_compressed(BUNDLED_EXPORT, without_weights=contents, weights=weights)
 
 
