@@ -43,9 +43,9 @@ def confidences(answers: list[Answer]) -> np.ndarray:
     return np.array([answer.confidence or answer.score for answer in answers])
 
 
-def auc(sound: list[Answer], unsound: list[Answer]) -> float:
-    """The chance that one of the first is more confident than one of the second."""
-    return float((confidences(sound)[:, None] > confidences(unsound)).mean())
+def auc(sound: np.ndarray, unsound: np.ndarray) -> float:
+    """The chance that a sound answer's confidence is above an unsound one's."""
+    return float((sound[:, None] > unsound).mean())
 
 
 def doubt(reader: Reader, passages: list[Passage], own: list[Answer], right: np.ndarray) -> None:
@@ -56,7 +56,7 @@ def doubt(reader: Reader, passages: list[Passage], own: list[Answer], right: np.
     moved = moved_questions(corpus, lexicon.stems, texts, golds)
     assert moved
     others = [found[0] for found in reader.predict(moved, lexicon, texts)]
-    print(f"AUC {auc(own, others):.3f}")
+    print(f"AUC {auc(confidences(own), confidences(others)):.3f}")
 
     chances, truths = confidences(own + others), np.pad(right, (0, len(others)))
     bins = (chances * BINS).astype(int).clip(max=BINS - 1)
@@ -72,7 +72,8 @@ def unanswerable(reader: Reader, passages: list[Passage], own: list[Answer]) -> 
     traps = [replace(p, questions=[q for q in p.questions if q.answers == ()]) for p in passages]
     if others := [found[0] for found in answer_in_context(reader, traps, "paragraph")]:
         doubted = statistics.fmean(map(reader.doubts, others))
-        print(f"Unanswerable questions: AUC {auc(own, others):.3f}, {doubted:.0%} doubted")
+        apart = auc(confidences(own), confidences(others))
+        print(f"Unanswerable questions: AUC {apart:.3f}, {doubted:.0%} doubted")
 
 
 def search_time(reader: Reader, passages: list[Passage]) -> None:

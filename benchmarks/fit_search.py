@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from benchmarks.documents import auc
 from bidaf import Documents, Reader
 from bidaf.documents.ranking import SPANS, WORDS, Candidate, Fit, ranked
 from bidaf.documents.search import PARAGRAPHS_READ, Search, SearchModel
@@ -127,9 +128,9 @@ def fit(answerable: list[Trial], others: list[Trial]) -> Fit:
     chances = np.array([calibration.confidence(each) for each in evidence])[first]
     truths = np.array(right)[first]
     doubt = float(np.quantile(chances[truths], DOUBTED_SHARE))
-    auc = (chances[truths, None] > chances[~truths]).mean()
+    apart = auc(chances[truths], chances[~truths])
     print(
-        f"Right: {truths[: len(answerable)].mean():.0%} of the queries; AUC {auc:.2f}",
+        f"Right: {truths[: len(answerable)].mean():.0%} of the queries; AUC {apart:.2f}",
         file=sys.stderr,
     )
     confidence = [round(weight, 3) for weight in calibration.weights]
