@@ -30,7 +30,8 @@ class Line(NamedTuple):
 
 
 def pdf_blocks(pages: list[list[Line]]) -> list[Block]:
-    lines = [line for page in _without_furniture(pages) for line in _in_reading_order(page)]
+    pages = _without_contents(_without_furniture(pages))
+    lines = [line for page in pages for line in _in_reading_order(page)]
     sizes = Counter(line.size for line in lines for _ in line.piece.text.split())
     body, outline = max(sizes, key=sizes.__getitem__, default=0), Outline()
     for in_table, some in groupby(lines, lambda line: bool(line.cell)):
@@ -57,7 +58,7 @@ def pdf_blocks(pages: list[list[Line]]) -> list[Block]:
 
 
 def _without_furniture(pages: list[list[Line]]) -> list[list[Line]]:
-    """Without running headers and footers, page numbers and the table of contents."""
+    """Without running headers, running footers and page numbers."""
 
     # Such lines are in a page's first or last two rows.
     heights = (sorted({round(line.bottom) for line in page}) or [0] for page in pages)
@@ -78,14 +79,8 @@ def _without_furniture(pages: list[list[Line]]) -> list[list[Line]]:
         return {f"{round(line.bottom / 5)} {form}" for form in (text, *counted)}
 
     seen = Counter(form for page in pages for form in {f for line in page for f in forms(line)})
-    enough, kept, contents = 2 if len(pages) < 6 else 3, [], False
+    enough, kept = 2 if len(pages) < 6 else 3, []
     for page in pages:
-        titled = [line.bottom for line in page if _CONTENTS.fullmatch(line.piece.text)]
-        below = (line for line in page if not line.cell and line.bottom < max(titled, default=1e9))
-        entries = {round(line.bottom / 4) for line in below if _ENTRY.search(line.piece.text[-9:])}
-        contents = len(entries) > 2 and (
-            bool(titled) or (contents and len(entries) > len(page) / 3)
-        )
         foot = min((line.bottom for line in page), default=0)
         last_row = [line for line in page if line.bottom < foot + 2]
         kept.append(
@@ -96,9 +91,33 @@ def _without_furniture(pages: list[list[Line]]) -> list[list[Line]]:
                 and not (
                     last_row == [line] and forms(line) and _PAGE_NUMBER.fullmatch(line.piece.text)
                 )
-                and not (contents and round(line.bottom / 4) in entries)
             ]
         )
+    return kept
+
+
+def _without_contents(pages: list[list[Line]]) -> list[list[Line]]:
+    """An entry ends in a page number, or is a heading that a later page repeats."""
+
+    def name(line: Line) -> str:
+        bullet = BULLET.match(line.piece.text)
+        return line.piece.text[bullet.end() if bullet else 0 :].rstrip("¹²³").casefold()
+
+    last_page = {name(line): line.page for page in pages for line in page}
+    kept, contents = [], False
+    for page in pages:
+        titles = [line for line in page if _CONTENTS.fullmatch(line.piece.text)]
+        top = max((line.bottom for line in titles), default=1e9)
+        below = [line for line in page if not line.cell and line.bottom < top]
+        numbered = {round(line.bottom / 4) for line in below if _ENTRY.search(line.piece.text[-9:])}
+        repeated = {line for line in below if titles and last_page[name(line)] > line.page}
+        entries = len(numbered | {round(line.bottom / 4) for line in repeated})
+        contents = entries > 2 and (bool(titles) or (contents and entries > len(page) / 3))
+        gone = {*titles, *repeated}  # a title that stayed would stand over all smaller headings
+        rest = [
+            line for line in page if line not in gone and round(line.bottom / 4) not in numbered
+        ]
+        kept.append(rest if contents else page)
     return kept
 
 

@@ -77,7 +77,19 @@ def test_contents_go_and_a_footnote_mark_joins_no_number():
     raised = (
         "BT /F 11 Tf 70 400 Td (It seats 310) Tj /F 7 Tf 5 Ts (2) Tj /F 11 Tf 0 Ts ( people.) Tj ET"
     )
-    assert pdf(contents, raised) == ["Contents. It seats 310² people."]
+    assert pdf(contents, raised) == ["It seats 310² people."]
+
+
+def test_contents_without_page_numbers_go_but_the_contents_of_a_box_stay():
+    def listing(names):
+        return at(70, 600, "Contents") + "".join(
+            at(70, 560 - 30 * n, f"- {name}") for n, name in enumerate(names)
+        )
+
+    parts = ["Nave", "Tower", "Crypt"]
+    pages = [at(70, 600, part) + at(70, 560, f"It has {len(part)} doors.") for part in parts]
+    assert pdf(listing(parts), *pages) == pdf(*pages)
+    assert "Gauze" in " ".join(pdf(listing(["Gauze", "Tape", "Scissors"]), *pages))
 
 
 def test_a_forms_value_follows_its_label():
