@@ -1,7 +1,8 @@
 """Fit a reader's ranking, confidence and doubt for searched answers, and print them as JSON.
 
 python -m benchmarks.fit_search CHECKPOINT --queries nq.json tydi.json \\
-    --unanswerable squad2.json --trained-on FILE... --search-model NAME > fit.json
+    --unanswerable squad2.json --trained-on FILE... --folders benchmarks/everyday \\
+    --search-model NAME > fit.json
 
 The result is a value for `Fitted.search`, or for bidaf/documents/fits.json under the identity that
 goes to standard error.
@@ -13,7 +14,7 @@ import json
 import random
 import shelve
 import sys
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,19 +22,20 @@ import numpy as np
 
 from benchmarks.documents import auc
 from bidaf import Documents, Reader
+from bidaf.documents.paragraphs import Paragraph
 from bidaf.documents.ranking import SPANS, WORDS, Candidate, Fit, ranked
 from bidaf.documents.search import PARAGRAPHS_READ, Search, SearchModel
 from bidaf.documents.spans import read_spans
 from bidaf.evaluation.answer_score import SCORERS
+from bidaf.evaluation.searched import read_questions
 from bidaf.inference.confidence import RIGHT_F1, Calibration
 from bidaf.machine.memory import tune_process
+from preprocess.formats.columns import question_columns
 from preprocess.formats.layouts import read_passages
 from preprocess.hold_out import hold_out
 from preprocess.records import Passage, Question, texts_of
 
-# Of the right answers here. Everyday questions share fewer words with their documents than these
-# do, so several times as many of theirs are doubted.
-DOUBTED_SHARE = 0.05
+DOUBTED_SHARE = 0.25  # of the right answers to everyday questions
 SQUAD_QUESTIONS = 200  # with an answer, and as many without
 
 Cache = MutableMapping[str, Any]
@@ -72,13 +74,13 @@ class CachedModel(SearchModel):
 def trials(
     reader: Reader,
     model: SearchModel | None,
-    passages: list[Passage],
+    paragraphs: list[Paragraph],
     asked: list[tuple[Question, str]],
     cache: Cache,
 ) -> tuple[list[Trial], list[Trial]]:
     """Each question among all the paragraphs, and again with its own taken away."""
-    texts = texts_of(passages)
-    paragraphs, search = Documents.of_paragraphs(texts).paragraphs, Search(texts, model)
+    texts = [paragraph.text for paragraph in paragraphs]
+    search = Search(texts, model)
     matches = [search.nearest(question.text, count=PARAGRAPHS_READ + 1) for question, _ in asked]
     pairs = [
         (q.text, paragraphs[m.row])
@@ -117,24 +119,37 @@ def ranking_weights(searches: list[Trial]) -> list[float]:
     return weights.round(3).tolist()
 
 
-def fit(answerable: list[Trial], others: list[Trial]) -> Fit:
-    ranking, evidence, right, first = ranking_weights(answerable), [], [], []
+def fit(answerable: list[Trial], others: list[Trial], everyday: list[Trial]) -> Fit:
+    """Everyday questions set the cut-off: they share fewer words with their text than queries do,
+    so a cut-off that suits queries doubts too many of them."""
+    ranking, evidence, right = ranking_weights(answerable), [], []
     for each in answerable + others:
-        for place, (candidate, seen) in enumerate(ranked(each.candidates, ranking)[:SPANS]):
+        for candidate, seen in ranked(each.candidates, ranking)[:SPANS]:
             evidence.append(seen)
             right.append(each.is_right(candidate))
-            first.append(place == 0)
     calibration = Calibration.fit(evidence, right)
-    chances = np.array([calibration.confidence(each) for each in evidence])[first]
-    truths = np.array(right)[first]
+
+    best = [(each, *ranked(each.candidates, ranking)[0]) for each in everyday]
+    chances = np.array([calibration.confidence(seen) for _, _, seen in best])
+    truths = np.array([each.is_right(candidate) for each, candidate, _ in best])
     doubt = float(np.quantile(chances[truths], DOUBTED_SHARE))
-    apart = auc(chances[truths], chances[~truths])
     print(
-        f"Right: {truths[: len(answerable)].mean():.0%} of the queries; AUC {apart:.2f}",
+        f"Everyday questions: {truths.sum()} of {len(truths)} right, and "
+        f"{truths[chances >= doubt].mean():.0%} of those not doubted; "
+        f"AUC {auc(chances[truths], chances[~truths]):.2f}",
         file=sys.stderr,
     )
     confidence = [round(weight, 3) for weight in calibration.weights]
     return {"ranking": ranking, "confidence": confidence, "doubt": round(doubt, 3)}
+
+
+def everyday_trials(
+    reader: Reader, model: SearchModel | None, root: Path, cache: Cache
+) -> Iterator[Trial]:
+    for file in sorted(root.glob("*.jsonl")):
+        paragraphs = Documents.load(file.with_suffix("")).paragraphs
+        asked = [(question, "") for question in read_questions(file, question_columns())]
+        yield from trials(reader, model, paragraphs, asked, cache)[0]
 
 
 def main() -> None:
@@ -154,6 +169,7 @@ def main() -> None:
     )
     add("--unanswerable", **files, help="SQuAD 2.0 questions, with and without answers")
     add("--trained-on", **files, help="the files given to setup.py; only what it held out is asked")
+    add("--folders", type=Path, required=True, help="has a folder NAME beside each NAME.jsonl")
     add("--search-model", nargs="+", default=[], metavar="NAME")
     add("--count", type=int, default=1000, help="the most queries to ask")
     add("--cache", help="a file that keeps readings and vectors for the next run")
@@ -161,6 +177,9 @@ def main() -> None:
 
     def read(paths: list[Path]) -> list[Passage]:
         return [passage for path in paths for passage in read_passages(path, keep_unasked=True)]
+
+    def whole(passages: list[Passage]) -> list[Paragraph]:
+        return Documents.of_paragraphs(texts_of(passages)).paragraphs
 
     def unseen(passages: list[Passage]) -> list[tuple[Question, str]]:
         asked = [(q, p.text) for p in passages if p.text not in seen for q in p.questions]
@@ -183,11 +202,11 @@ def main() -> None:
     with shelve.open(arguments.cache) if arguments.cache else shelve.Shelf({}) as cache:
         CachedModel.cache = cache
         for model in [None, *map(CachedModel, arguments.search_model)]:
-            answerable, others = trials(
-                reader, model, queries, unseen(queries)[: arguments.count], cache
-            )
-            others += trials(reader, model, squad, from_squad, cache)[0] if squad else []
-            fits[model.identity if model else WORDS] = fit(answerable, others)
+            everyday = list(everyday_trials(reader, model, arguments.folders, cache))
+            asked = unseen(queries)[: arguments.count]
+            answerable, others = trials(reader, model, whole(queries), asked, cache)
+            others += trials(reader, model, whole(squad), from_squad, cache)[0] if squad else []
+            fits[model.identity if model else WORDS] = fit(answerable, others, everyday)
     print(f"Identity: {reader.identity}", file=sys.stderr)
     print(json.dumps(fits))
 
