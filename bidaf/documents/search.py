@@ -3,6 +3,7 @@
 import hashlib
 import re
 import sys
+from collections.abc import Iterable
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -92,10 +93,13 @@ def folded(text: str) -> str:
     return normalize("NFC", _MARKS.sub("", normalize("NFKD", text))).lower()
 
 
-def _terms(text: str, language: str) -> list[str]:
-    text = re.sub("[⁰¹²³⁴-⁹]+", r" \g<0>", WORD_BREAK.sub("", text))  # 10⁶ is not 106
-    words = _TERM.findall(folded(text))
+def stemmed(words: Iterable[str], language: str) -> list[str]:
     try:
         return Stemmer(language, 0).stemWords(words)
     except KeyError:  # Snowball has none for this language
-        return words
+        return list(words)
+
+
+def _terms(text: str, language: str) -> list[str]:
+    text = re.sub("[⁰¹²³⁴-⁹]+", r" \g<0>", WORD_BREAK.sub("", text))  # 10⁶ is not 106
+    return stemmed(_TERM.findall(folded(text)), language)

@@ -7,15 +7,17 @@ from dataclasses import replace
 import numpy as np
 
 from bidaf.documents.paragraphs import Paragraph
-from bidaf.documents.search import folded
+from bidaf.documents.search import folded, stemmed
 from bidaf.documents.source import text_of
 from bidaf.inference.predictor import Predictor
 from bidaf.inference.reading import Answer, Reading
 from preprocess.corpus import Corpus
 from preprocess.records import Passage, Question, texts_of
 from preprocess.tokens import token_span
+from preprocess.vocabulary import stem
 
-_LONG_WORD = re.compile(r"\w{4,}")  # short ones that differ by an accent are mostly other words
+# Short words that differ by an accent are mostly other words.
+_WORD = re.compile(r"\w{4,}|\b[A-Za-z]{3}\b")
 _SEVERAL = re.compile(r"(?i)(what|which) (are|were)\b")
 
 
@@ -24,9 +26,10 @@ def read_spans(
 ) -> list[list[Answer]]:
     """Up to `k` answers for each pair of a question and a paragraph."""
     answers: list[list[Answer]] = [[] for _ in pairs]
-    passages = [Passage(p.text, [Question("", _spelled_as(p.text, asked))]) for asked, p in pairs]
+    language = reader.vocabulary.language
+    passages = [Passage(p.text, [Question("", _spelled_as(p.text, q, language))]) for q, p in pairs]
     if passages:
-        corpus = Corpus.of(passages, reader.vocabulary.language, progress)
+        corpus = Corpus.of(passages, language, progress)
         lexicon = reader.vocabulary.lexicon(corpus.words)
         for reading in reader.readings(corpus, lexicon, texts_of(passages), progress):
             question, paragraph = pairs[reading.question]
@@ -37,17 +40,20 @@ def read_spans(
     return answers
 
 
-def _spelled_as(text: str, question: str) -> str:
-    """Readers match words exactly, so "Malmo" in a question becomes the text's "Malmö"."""
-    if (text + question).isascii():
-        return question
-    spellings = {folded(word): word for word in _LONG_WORD.findall(text)}
-    return _LONG_WORD.sub(
-        lambda word: (
-            word[0] if word[0].lower() in text.lower() else spellings.get(folded(word[0]), word[0])
-        ),
-        question,
-    )
+def _spelled_as(text: str, question: str, language: str) -> str:
+    """The search sees past accents and endings that the reader's match features do not.
+
+    So a question's "Malmo" becomes the text's "Malmö", and its "carry" the text's "carried".
+    """
+    words = _WORD.findall(text)
+    matched = {stem(word.lower()) for word in words}  # the reader finds these by itself
+    spellings = dict(zip(stemmed(map(folded, words), language), words, strict=True))
+
+    def respelled(word: str) -> str:
+        [term] = stemmed([folded(word)], language)
+        return word if stem(word.lower()) in matched else spellings.get(term, word)
+
+    return _WORD.sub(lambda found: respelled(found[0]), question)
 
 
 def _trimmed(answer: Answer, paragraph: Paragraph) -> Answer:
