@@ -4,8 +4,7 @@ python -m benchmarks.fit_search CHECKPOINT --queries nq.json tydi.json \\
     --unanswerable squad2.json --trained-on FILE... --folders benchmarks/everyday \\
     --search-model NAME > fit.json
 
-The result is a value for `Fitted.search`, or for bidaf/documents/fits.json under the identity that
-goes to standard error.
+The result is an entry for bidaf/documents/fits.json.
 """
 
 import argparse
@@ -207,8 +206,7 @@ def main() -> None:
             answerable, others = trials(reader, model, whole(queries), asked, cache)
             others += trials(reader, model, whole(squad), from_squad, cache)[0] if squad else []
             fits[model.identity if model else WORDS] = fit(answerable, others, everyday)
-    print(f"Identity: {reader.identity}", file=sys.stderr)
-    print(json.dumps(fits))
+    print(json.dumps({reader.identity: {"name": arguments.checkpoint, **fits}}))
 
 
 if __name__ == "__main__":

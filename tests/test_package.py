@@ -10,6 +10,7 @@ import pytest
 import torch
 
 from bidaf import Documents, Reader
+from bidaf.documents.ranking import FITS
 from bidaf.storage.bundled import BUNDLED_EXPORT
 from bidaf.storage.runs import BUNDLED
 from tests.helpers import MILL, ROOT
@@ -21,7 +22,7 @@ def test_with_no_run_the_bundled_reader_answers_and_says_so(caplog):
     assert reader.answer("Who built the mill?", MILL).text == "Ada Finch"
     best, *others = reader.top_answers("Who built the mill?", MILL)
     assert best.confidence > 0.7 > 0.2 > max(other.confidence for other in others)
-    assert reader.search_fit
+    assert FITS[reader.identity]["name"] == "bundled"
     assert BUNDLED.stat().st_size + BUNDLED_EXPORT.stat().st_size < 12_000_000
 
 
@@ -50,7 +51,7 @@ def test_ask_gives_the_bundled_readers_answers_without_torch():
 def test_the_bundled_export_is_of_todays_reader_and_repeats_none_of_its_weights():
     exported, reader = Reader.load(BUNDLED_EXPORT), Reader.load("bundled")
     assert isinstance(reader.model, torch.nn.Module)
-    for name in "identity", "calibration", "search_fit", "min_presence", "threshold", "hedge":
+    for name in "identity", "calibration", "min_presence", "threshold", "hedge":
         assert getattr(exported, name) == getattr(reader, name)
     assert BUNDLED_EXPORT.stat().st_size < BUNDLED.stat().st_size / 10
 

@@ -44,7 +44,6 @@ class Reader(Predictor):
             max_answer_tokens=max_answer_tokens,
             calibration=saved.fitted.calibration,
             min_presence=saved.fitted.min_presence if threshold is None else 0.0,
-            search_fit=saved.fitted.search,
         )
 
     def answer(self, question: str, passage: str) -> Answer:

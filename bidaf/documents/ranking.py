@@ -22,7 +22,7 @@ WORDS = "words"  # in place of a search model's identity, where there is none
 # For a reader with no fit. Its presence may mean nothing, so that has no weight.
 USUAL_RANKING = {False: [0.22, 0.0, 16.0, 0.0], True: [0.19, 0.0, 4.8, 12.9]}  # by "has a model"
 
-PUBLISHED = json.loads(files("bidaf.documents").joinpath("fits.json").read_text())  # by identity
+FITS = json.loads(files("bidaf.documents").joinpath("fits.json").read_text())  # by identity
 
 Fit = dict[str, Any]
 
@@ -38,8 +38,8 @@ class Candidate(NamedTuple):
 
 
 def fit_for(reader: Predictor, model: SearchModel | None) -> Fit:
-    """The reader's own, or else ours for these very weights. Failing both, only a ranking."""
-    fits = reader.search_fit or PUBLISHED.get(reader.identity, {})
+    """The fit for these very weights. Where there is none, only a ranking."""
+    fits = FITS.get(reader.identity, {})
     return fits.get(model.identity if model else WORDS, {"ranking": USUAL_RANKING[bool(model)]})
 
 

@@ -40,7 +40,6 @@ class Predictor:
         max_answer_tokens: int | None = None,
         calibration: Calibration | None = None,
         min_presence: float = 0.0,
-        search_fit: dict[str, Any] | None = None,
     ) -> None:
         if batch_size < 1:
             raise InputError(f"the batch size must be at least 1, not {batch_size}")
@@ -53,7 +52,6 @@ class Predictor:
         self.threshold = threshold
         self.min_presence = min_presence
         self.calibration = calibration
-        self.search_fit = search_fit
         self.hedge = model.config.hedge if hedge is None else hedge
         if max_answer_tokens is not None:
             replace(model.config, max_answer_tokens=max_answer_tokens)  # checks its range

@@ -62,7 +62,6 @@ class Checkpoint:
             "training": self.training,
             "threshold": self.fitted.threshold,
             "min_presence": self.fitted.min_presence,
-            "search": self.fitted.search,
         }
         if types := self.fitted.answer_types:
             head = {"words": types.words, "labels": types.labels}
@@ -148,14 +147,7 @@ def fitted_of(contents: dict[str, Any]) -> Fitted:
         types = LearnedTypes(saved["words"], saved["labels"], head)
     weights = Weights(**contents["ner_weights"]) if "ner_weights" in contents else None
     calibration = Calibration(**contents["calibration"]) if "calibration" in contents else None
-    return Fitted(
-        contents["threshold"],
-        types,
-        weights,
-        calibration,
-        contents["min_presence"],
-        contents["search"],
-    )
+    return Fitted(contents["threshold"], types, weights, calibration, contents["min_presence"])
 
 
 def load_what_fits(model: nn.Module, contents: dict[str, Any]) -> dict[str, list[str]]:

@@ -1,7 +1,6 @@
 """What a saved reader holds, whichever kind of file it came from."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from bidaf.answer_types.learned import LearnedTypes
 from bidaf.inference.backend import Backend
@@ -20,7 +19,6 @@ class Fitted:
     ner_weights: Weights | None = None
     calibration: Calibration | None = None
     min_presence: float = 0.0  # nor does it give one under this chance that there is any
-    search: dict[str, Any] | None = None  # how far to trust an answer that a search found
 
 
 @dataclass(frozen=True)

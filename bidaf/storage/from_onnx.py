@@ -4,7 +4,6 @@ import base64
 import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -117,9 +116,7 @@ def _fitted(saved: dict[str, Any], name: str | Path) -> Fitted:
         types = LearnedTypes(head["words"], head["labels"], _ExportedHead(session))
     weights = saved["ner_weights"] and Weights(**saved["ner_weights"])
     calibration = saved["calibration"] and Calibration(**saved["calibration"])
-    return replace(
-        Fitted(**saved), answer_types=types, ner_weights=weights, calibration=calibration
-    )
+    return Fitted(saved["threshold"], types, weights, calibration, saved["min_presence"])
 
 
 def import_onnxruntime() -> Any:

@@ -52,7 +52,7 @@ def split_lstms(contents: Contents, wanted: Collection[str]) -> None:
 
 
 def _from_format_2(contents: Contents, path: Path, read: Callable[[Path], Contents]) -> Contents:
-    added: Contents = {"language": "en", "threshold": 0.0, "min_presence": 0.0, "search": None}
+    added: Contents = {"language": "en", "threshold": 0.0, "min_presence": 0.0}
     contents, training = added | contents | {"format": 3}, contents["training"]
     if "origin" in training and not Path(training["origin"]["data"]).exists():
         # Early runs noted their data by a path from the folder that held checkpoints/.
@@ -95,7 +95,8 @@ def migrated_export(about: Contents, digest: str) -> Contents:
         return about
     # Format 1 held no transformer, no int8, and no digest to check the file against.
     added = {"pieces": None, "as_written": False, "int8": False, "identity": digest[:16]}
-    return about | added | {"sha256": digest}
+    fitted = {"min_presence": 0.0} | about["fitted"]
+    return about | added | {"sha256": digest, "fitted": fitted}
 
 
 def _from_format_1(contents: Contents) -> Contents:

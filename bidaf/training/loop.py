@@ -206,7 +206,7 @@ class Run:
             training["state"] = self.trainer.state()
         fitted, began = self.fitted, time.monotonic()
         if not self.history or self.history[-1]["step"] != self.trainer.step:
-            fitted = replace(fitted, calibration=None, search=None)  # they suit other weights
+            fitted = replace(fitted, calibration=None)  # it suits other weights
         Checkpoint(self.trainer.average, self.data.vocabulary, training, fitted).save(path)
         self._save_took = time.monotonic() - began
         if path.name == "last.pt":

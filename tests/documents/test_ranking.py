@@ -17,9 +17,7 @@ FIT = {"ranking": [0.2, 0, 16, 0], "confidence": [-3, 1, 0, 0, 20, 0], "doubt": 
 
 @pytest.fixture
 def bundled():
-    reader = Reader.load("bundled")
-    reader.search_fit = None
-    return reader
+    return Reader.load("bundled")
 
 
 def test_bm25_by_hand():
@@ -42,19 +40,20 @@ def test_a_searched_answer_has_a_confidence_only_from_a_fit_for_these_weights(bu
     def confidence(texts):
         return bundled.search("Who built the mill?", Documents.of_paragraphs(texts))[0].confidence
 
-    monkeypatch.setattr(ranking, "PUBLISHED", {"other weights": {"words": FIT}})
+    monkeypatch.setattr(ranking, "FITS", {"other weights": {"words": FIT}})
     assert confidence(TEXTS) is None
     assert confidence([MILL]) == pytest.approx(
         bundled.answer("Who built the mill?", MILL).confidence
     )
-    ranking.PUBLISHED[bundled.identity] = {"words": FIT}
+    ranking.FITS[bundled.identity] = {"words": FIT}
     assert 0 < confidence(TEXTS) < 1
-    bundled.search_fit = {"another search model": FIT}
+    ranking.FITS[bundled.identity] = {"another search model": FIT}
     assert confidence(TEXTS) is None
 
 
-def test_the_fit_doubts_and_rates_no_alternative_higher(bundled):
-    bundled.search_fit, documents = {"words": FIT}, Documents.of_paragraphs(TEXTS)
+def test_the_fit_doubts_and_rates_no_alternative_higher(bundled, monkeypatch):
+    monkeypatch.setattr(ranking, "FITS", {bundled.identity: {"words": FIT}})
+    documents = Documents.of_paragraphs(TEXTS)
     sure, unsure = (
         reply(bundled, q, documents, 4) for q in ("Who built the mill?", "Who won gold?")
     )
