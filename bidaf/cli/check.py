@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from bidaf.machine.torch_threads import one_thread
     from bidaf.model.embedding import FUSIONS
     from bidaf.networks import NETWORKS
     from bidaf.training.checks import CHECKS, Fault, Subject, sample_data
@@ -39,7 +40,8 @@ def run(arguments: argparse.Namespace) -> int:
         subject = Subject(data, {setting: name})
         for title, check in CHECKS.items():
             try:
-                check(subject)
+                with one_thread():
+                    check(subject)
                 print(f"  ok    {title}", flush=True)
             except Exception as error:  # the user's code may fail in any way
                 cause = error if isinstance(error, Fault) else fault_in(arguments.file, error)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 from threading import Barrier
 
@@ -21,6 +22,17 @@ def side_by_side(
     work: Callable[[Part], Result], parts: Iterable[Part], workers: int
 ) -> Iterator[Result]:
     return in_order(work, parts, workers, lambda count: _pool(count, torch.get_num_threads()))
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """For tiny batches. Threads that meet after every token all but stop if one core is busy."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 @cache

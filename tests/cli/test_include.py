@@ -125,3 +125,14 @@ def test_check_names_the_fault(cli, line, fault, monkeypatch):
     result = cli("check", "mine.py")
     assert result.code == 1
     assert fault in result.out
+
+
+def test_check_keeps_to_one_thread_so_that_a_busy_core_cannot_stall_it(cli, monkeypatch):
+    seen, before = [], torch.get_num_threads()
+    probe = {"threads": lambda subject: seen.append(torch.get_num_threads())}
+    monkeypatch.setattr("bidaf.training.checks.CHECKS", probe)
+    Path("same.py").write_text(
+        "from bidaf.model.embedding import FUSIONS, Concat\nFUSIONS['same'] = Concat\n"
+    )
+    assert cli("check", "same.py").code == 0
+    assert seen == [1] and torch.get_num_threads() == before
