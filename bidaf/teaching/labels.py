@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -60,23 +61,22 @@ class ReaderAsTeacher:
 
     def _labels(self, asked: list[Passage], language: str, kept: sqlite3.Connection) -> np.ndarray:
         kept.execute("CREATE TABLE IF NOT EXISTS labels (key BLOB PRIMARY KEY, label BLOB)")
-        labels, missing = np.zeros(len(asked), _LABEL), []
-        for row, each in enumerate(asked):
-            key = self._key(each, language)
-            found = kept.execute("SELECT label FROM labels WHERE key = ?", [key]).fetchone()
-            if found:
-                labels[row] = np.frombuffer(found[0], _LABEL)[0]
-            else:
-                missing.append(row)
-        log.info("The teacher has %d of %d questions left to label", len(missing), len(asked))
+
+        def find(key: bytes) -> Any:  # its row, or None
+            return kept.execute("SELECT label FROM labels WHERE key = ?", [key]).fetchone()
+
+        keys = [self._key(each, language) for each in asked]
+        distinct = dict(zip(keys, asked, strict=True))
+        missing = [key for key in distinct if not find(key)]
+        log.info("The teacher has %d of %d questions left to label", len(missing), len(distinct))
         firsts = range(0, len(missing), QUESTIONS_AT_ONCE)
         for first in progress_bar(firsts, "hundreds labelled", lines=True):
-            rows = missing[first : first + QUESTIONS_AT_ONCE]
-            labels[rows] = self._read([asked[row] for row in rows], language)
-            new = [(self._key(asked[row], language), labels[row].tobytes()) for row in rows]
+            some = missing[first : first + QUESTIONS_AT_ONCE]
+            labels = self._read([distinct[key] for key in some], language)
+            new = [(key, label.tobytes()) for key, label in zip(some, labels, strict=True)]
             with kept:
                 kept.executemany("INSERT OR REPLACE INTO labels VALUES (?, ?)", new)
-        return labels
+        return np.frombuffer(bytearray().join(find(key)[0] for key in keys), _LABEL)
 
     def _key(self, asked: Passage, language: str) -> bytes:
         about = repr((self.identity, language, asked.text, asked.questions[0].text))

@@ -13,6 +13,7 @@ from bidaf.machine.devices import cpu_has_bf16
 from bidaf.teaching import labels as teaching
 from bidaf.training.batching import Batches
 from preprocess.folder import UNANSWERABLE, load_prepared
+from preprocess.formats.layouts import read_passages
 from preprocess.prepare import prepare
 from preprocess.teacher import TeacherLogits
 from tests.helpers import PASSAGES, SMALL, flat, small_model, write
@@ -129,6 +130,14 @@ def test_another_folder_reuses_the_labels_of_the_same_weights_only(cli, taught):
     np.testing.assert_array_equal(other.teacher.logits[1:], first.teacher.logits)
     assert "6 of 6 questions left" in cli(*taught[:-1], "bundled").err
     assert b"mill" not in Path("data/labels.sqlite").read_bytes()
+
+
+def test_a_question_that_comes_twice_is_labelled_once(reader, caplog):
+    passages = read_passages(write("q.json", flat(), flat(id="2", question="Where?"), flat(id="3")))
+    with caplog.at_level("INFO"):
+        logits, spans = teaching.ReaderAsTeacher(reader, "teacher").label(passages, "en")
+    assert "2 of 2 questions left" in caplog.text and len(spans) == 3
+    assert logits.logits[0].tolist() == logits.logits[2].tolist() != logits.logits[1].tolist()
 
 
 def test_where_the_teacher_abstains_the_label_is_that_there_is_no_answer(reader):
