@@ -5,11 +5,12 @@ import string
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
 from preprocess.sources.vectors import Vectors
+from preprocess.stems import crude_stems, match_stems
 
 PADDING, UNKNOWN = 0, 1
 MAX_WORDS = 30_000
@@ -17,7 +18,6 @@ MAX_ALPHABET = 5_000  # enough for Chinese
 SHAPES = ("capital", "digit", "punctuation")
 
 _DIGIT = re.compile(r"\d")
-_SUFFIX = re.compile(r"(?<=\w{3})(ing|ed|es|ly|e|s)$")
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Vocabulary:
     alphabet: str = string.ascii_lowercase
     max_chars: int = 24
     language: str = "en"  # spaCy's code, which decides the tokens
+    snowball: bool = False  # older files do not say, and their readers learned with crude stems
 
     @classmethod
     def fit(
@@ -63,9 +64,8 @@ class Vocabulary:
                 chars[char] += count
         common = [word for word, count in words.most_common(MAX_WORDS) if count > 1]
         seen = "".join(sorted(char for char, _ in chars.most_common(MAX_ALPHABET)))
-        return cls(
-            common, vectors, seen if alphabet == "data" else cls.alphabet, max_chars, language
-        )
+        letters = seen if alphabet == "data" else cls.alphabet
+        return cls(common, vectors, letters, max_chars, language, snowball=True)
 
     @cached_property
     def word_id(self) -> dict[str, int]:
@@ -83,7 +83,7 @@ class Vocabulary:
     def lexicon(self, words: list[str]) -> Lexicon:
         """Describe distinct words. The first is "", which pads."""
         lower = [word.lower() for word in words]
-        stems = [stem(word) for word in lower]
+        stems = self.stems(lower)
         word_ids = np.array([self.word_id.get(word, UNKNOWN) for word in lower], np.int32)
         word_ids[0] = PADDING
 
@@ -101,11 +101,8 @@ class Vocabulary:
             shapes=np.array([_shape(word) for word in words]),
         )
 
-
-@lru_cache(maxsize=2**16)
-def stem(word: str) -> str:
-    """Crude, but it makes "builds" and "building" equal. `word` is in lower case."""
-    return _SUFFIX.sub("", word)[:6]
+    def stems(self, words: list[str]) -> list[str]:
+        return match_stems(words, self.language) if self.snowball else crude_stems(words)
 
 
 def rarity(word_ids: np.ndarray) -> np.ndarray:

@@ -3,14 +3,12 @@
 import hashlib
 import re
 import sys
-from collections.abc import Iterable
 from typing import NamedTuple
-from unicodedata import normalize
 
 import numpy as np
-from Stemmer import Stemmer
 
 from preprocess.search import Index, highest
+from preprocess.stems import folded, stemmed
 from preprocess.support.errors import InputError, first_line, imported
 from preprocess.support.progress import progress_bar
 from preprocess.tokens import WORD_BREAK, plain
@@ -19,7 +17,6 @@ PARAGRAPHS_READ = 8
 MEANING_WEIGHT = 2  # beside `covered`; it put the most held-out queries' own paragraphs first
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TERM = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
-_MARKS = re.compile("[\u0300-\u036f]")  # accents
 # Prose seldom has these, so BM25 would take them for a question's most telling words.
 # In capitals they may be a name, such as WHO.
 _QUESTION_WORD = re.compile(
@@ -86,18 +83,6 @@ class Search:
             meaning = self._vectors @ self.model.vectors([question], questions=True)[0]
         rows = highest(covered + MEANING_WEIGHT * meaning, count)
         return [Match(row, float(covered[row]), float(meaning[row])) for row in rows]
-
-
-def folded(text: str) -> str:
-    """In lower case, with no accents or ligatures."""
-    return normalize("NFC", _MARKS.sub("", normalize("NFKD", text))).lower()
-
-
-def stemmed(words: Iterable[str], language: str) -> list[str]:
-    try:
-        return Stemmer(language, 0).stemWords(words)
-    except KeyError:  # Snowball has none for this language
-        return list(words)
 
 
 def _terms(text: str, language: str) -> list[str]:

@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from bidaf.documents.paragraphs import Paragraph
-from bidaf.documents.search import folded, stemmed
 from bidaf.documents.source import text_of
 from bidaf.inference.predictor import Predictor
 from bidaf.inference.reading import Answer, Reading
 from preprocess.corpus import Corpus
 from preprocess.records import Passage, Question, texts_of
+from preprocess.stems import folded, stemmed
 from preprocess.tokens import token_span
-from preprocess.vocabulary import stem
+from preprocess.vocabulary import Vocabulary
 
 # Short words that differ by an accent are mostly other words.
 _WORD = re.compile(r"\w{4,}|\b[A-Za-z]{3}\b")
@@ -26,11 +26,11 @@ def read_spans(
 ) -> list[list[Answer]]:
     """Up to `k` answers for each pair of a question and a paragraph."""
     answers: list[list[Answer]] = [[] for _ in pairs]
-    language = reader.vocabulary.language
-    passages = [Passage(p.text, [Question("", _spelled_as(p.text, q, language))]) for q, p in pairs]
+    known = reader.vocabulary
+    passages = [Passage(p.text, [Question("", _spelled_as(p.text, q, known))]) for q, p in pairs]
     if passages:
-        corpus = Corpus.of(passages, language, progress)
-        lexicon = reader.vocabulary.lexicon(corpus.words)
+        corpus = Corpus.of(passages, known.language, progress)
+        lexicon = known.lexicon(corpus.words)
         for reading in reader.readings(corpus, lexicon, texts_of(passages), progress):
             question, paragraph = pairs[reading.question]
             found = [_trimmed(a, paragraph) for a in _within_parts(reading, paragraph).answers(k)]
@@ -40,18 +40,19 @@ def read_spans(
     return answers
 
 
-def _spelled_as(text: str, question: str, language: str) -> str:
-    """The search sees past accents and endings that the reader's match features do not.
+def _spelled_as(text: str, question: str, vocabulary: Vocabulary) -> str:
+    """The search sees past accents and endings that an older reader's match features do not.
 
     So a question's "Malmo" becomes the text's "Malmö", and its "carry" the text's "carried".
     """
-    words = _WORD.findall(text)
-    matched = {stem(word.lower()) for word in words}  # the reader finds these by itself
+    words, language = _WORD.findall(text), vocabulary.language
+    matched = set(vocabulary.stems([word.lower() for word in words]))  # it finds these by itself
     spellings = dict(zip(stemmed(map(folded, words), language), words, strict=True))
 
     def respelled(word: str) -> str:
         [term] = stemmed([folded(word)], language)
-        return word if stem(word.lower()) in matched else spellings.get(term, word)
+        [stem] = vocabulary.stems([word.lower()])
+        return word if stem in matched else spellings.get(term, word)
 
     return _WORD.sub(lambda found: respelled(found[0]), question)
 

@@ -59,6 +59,7 @@ class Checkpoint:
             "alphabet": self.vocabulary.alphabet,
             "max_chars": self.vocabulary.max_chars,
             "language": self.vocabulary.language,
+            "snowball": self.vocabulary.snowball,
             "training": self.training,
             "threshold": self.fitted.threshold,
             "min_presence": self.fitted.min_presence,
@@ -136,6 +137,7 @@ def vocabulary_of(contents: dict[str, Any]) -> Vocabulary:
         contents["alphabet"],
         contents["max_chars"],
         contents["language"],
+        contents.get("snowball", False),
     )
 
 

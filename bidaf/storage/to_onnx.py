@@ -103,6 +103,7 @@ def export(saved: Saved | Checkpoint, max_vectors: int | None = None, int8: bool
             "alphabet": vocabulary.alphabet,
             "max_chars": vocabulary.max_chars,
             "language": vocabulary.language,
+            "snowball": vocabulary.snowball,
         },
         "fitted": _fitted(saved.fitted),
     }

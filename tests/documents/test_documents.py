@@ -10,6 +10,8 @@ from matplotlib.figure import Figure
 from bidaf import Documents, Reader
 from bidaf.documents import files, formats
 from bidaf.documents.spans import _spelled_as
+from preprocess.sources.vectors import NO_VECTORS
+from preprocess.vocabulary import Vocabulary
 from tests.helpers import MILL, flat, write
 
 FILLER = "Rain fell on the hills for a week, and the sheep came down to the lower fields. " * 3
@@ -162,7 +164,8 @@ def test_the_reader_too_is_blind_to_accents(bundled):
 def test_a_question_takes_the_texts_endings_only_where_the_reader_would_miss_them(
     text, question, read
 ):
-    assert _spelled_as(text, question, "en") == read
+    assert _spelled_as(text, question, Vocabulary([], NO_VECTORS)) == read
+    assert _spelled_as(text, question, Vocabulary([], NO_VECTORS, snowball=True)) == question
 
 
 def test_the_verb_finds_an_answer_that_stands_beside_a_pronoun(bundled):
