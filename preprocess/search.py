@@ -35,7 +35,7 @@ class Index:
     def best(self, terms: Iterable[Hashable], count: int) -> list[tuple[int, float]]:
         """Up to `count` passages that have any of the terms, best first, with their scores.
 
-        Training asks this for every question, so its time must not grow with the passages.
+        Validation asks this for every question, so its time must not grow with the passages.
         """
         found = [each for each in map(self._found, dict.fromkeys(terms)) if len(each[0]) <= COMMON]
         if not found:

@@ -9,6 +9,7 @@ from bidaf import Reader
 from bidaf.config import TrainConfig
 from bidaf.inference.confidence import Calibration, evidence
 from bidaf.inference.reading import says_nothing
+from bidaf.training.augment.moved import Neighbours
 from bidaf.training.batching import Batches
 from bidaf.training.example import ABSENT
 from bidaf.training.loop import Run
@@ -27,6 +28,20 @@ def test_a_moved_question_goes_to_a_like_passage_or_a_far_one_without_its_answer
         last_words.append(data.train.words[moved.passage[-2]])
     assert set(last_words) == {"stone", "bark"}
     assert last_words.count("stone") > last_words.count("bark")
+
+
+def test_a_moved_question_stays_among_passages_of_its_own_kind(monkeypatch):
+    monkeypatch.setattr("bidaf.training.augment.moved.BLOCK", 3)
+    files = []
+    for kind in ("news", "stories"):
+        texts = [f"{name} built the mill, say the {kind}." for name in ("Ada", "Tom", "Una")]
+        rows = [flat(text, id=text, answers=[text[:3]]) for text in texts]
+        files.append(write(f"{kind}.json", *rows))
+    data, _ = prepare(files, files[0], "none", Path("out"))
+    neighbours, random = Neighbours(data.train, data.train_lexicon), np.random.default_rng(0)
+    for question, others in [(0, {1, 2}), (4, {3, 5})]:
+        answer = data.train.passages[question][:1]
+        assert {neighbours.pick(question, answer, random) for _ in range(50)} - {question} == others
 
 
 def test_case_noise_changes_only_case_and_the_question_mark(data):
