@@ -20,7 +20,7 @@ MAIN_FLAGS = "--name --init --count --teacher"
 
 DEFAULT_TEACHER = "deepset/tinyroberta-squad2"
 MIN_WORDS = 2_000
-MAX_COUNT, PER_SENTENCE = 9_000, 10
+MAX_COUNT, PER_SENTENCE = 8_000, 10
 CPU_SECONDS = 0.27  # for each question: to write it, label it and train on it
 _MEGABYTES = {"google/flan-t5-small": 310, DEFAULT_TEACHER: 330}
 
