@@ -19,7 +19,7 @@ demo: $(INSTALLED)
 	$(BIN)/python setup.py --train sample --vectors none --out data/demo/prepared
 	$(BIN)/python train.py --data data/demo/prepared --save-dir data/demo --preset laptop --epochs 15 --batch-size 16
 	$(BIN)/python test.py sample --save-dir data/demo
-	@echo "That model saw some 200 questions. The bundled reader saw 220,000:"
+	@echo "That model saw some 200 questions. The bundled reader saw 620,000:"
 	$(BIN)/bidaf ask "Why does the Moon always show us the same face?" docs/moon.txt --checkpoint bundled
 
 test: $(INSTALLED)

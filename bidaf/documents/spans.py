@@ -12,12 +12,8 @@ from bidaf.inference.predictor import Predictor
 from bidaf.inference.reading import Answer, Reading
 from preprocess.corpus import Corpus
 from preprocess.records import Passage, Question, texts_of
-from preprocess.stems import folded, stemmed
 from preprocess.tokens import token_span
-from preprocess.vocabulary import Vocabulary
 
-# Short words that differ by an accent are mostly other words.
-_WORD = re.compile(r"\w{4,}|\b[A-Za-z]{3}\b")
 _SEVERAL = re.compile(r"(?i)(what|which) (are|were)\b")
 
 
@@ -27,7 +23,7 @@ def read_spans(
     """Up to `k` answers for each pair of a question and a paragraph."""
     answers: list[list[Answer]] = [[] for _ in pairs]
     known = reader.vocabulary
-    passages = [Passage(p.text, [Question("", _spelled_as(p.text, q, known))]) for q, p in pairs]
+    passages = [Passage(p.text, [Question("", q)]) for q, p in pairs]
     if passages:
         corpus = Corpus.of(passages, known.language, progress)
         lexicon = known.lexicon(corpus.words)
@@ -38,23 +34,6 @@ def read_spans(
                 _whole_list(found, paragraph) if _SEVERAL.match(question) else found
             )
     return answers
-
-
-def _spelled_as(text: str, question: str, vocabulary: Vocabulary) -> str:
-    """The search sees past accents and endings that an older reader's match features do not.
-
-    So a question's "Malmo" becomes the text's "Malmö", and its "carry" the text's "carried".
-    """
-    words, language = _WORD.findall(text), vocabulary.language
-    matched = set(vocabulary.stems([word.lower() for word in words]))  # it finds these by itself
-    spellings = dict(zip(stemmed(map(folded, words), language), words, strict=True))
-
-    def respelled(word: str) -> str:
-        [term] = stemmed([folded(word)], language)
-        [stem] = vocabulary.stems([word.lower()])
-        return word if stem in matched else spellings.get(term, word)
-
-    return _WORD.sub(lambda found: respelled(found[0]), question)
 
 
 def _trimmed(answer: Answer, paragraph: Paragraph) -> Answer:

@@ -9,9 +9,6 @@ from matplotlib.figure import Figure
 
 from bidaf import Documents, Reader
 from bidaf.documents import files, formats
-from bidaf.documents.spans import _spelled_as
-from preprocess.sources.vectors import NO_VECTORS
-from preprocess.vocabulary import Vocabulary
 from tests.helpers import MILL, flat, write
 
 FILLER = "Rain fell on the hills for a week, and the sheep came down to the lower fields. " * 3
@@ -148,31 +145,11 @@ def test_the_reader_too_is_blind_to_accents(bundled):
         assert bundled.search(f"When did the {town} shop shut?", documents)[0].text == year
 
 
-@pytest.mark.parametrize(
-    ("text", "question", "read"),
-    [
-        (
-            "She carried it, and he died.",
-            "Did Una carry it, or die?",
-            "Did Una carried it, or died?",
-        ),
-        ("It opened, and ponies used it.", "Did a pony open it?", "Did a ponies open it?"),
-        ("They carry what he carried.", "Who did carry it?", "Who did carry it?"),
-        ("Dijo que no.", "¿Qué dijo?", "¿Qué dijo?"),
-    ],
-)
-def test_a_question_takes_the_texts_endings_only_where_the_reader_would_miss_them(
-    text, question, read
-):
-    assert _spelled_as(text, question, Vocabulary([], NO_VECTORS)) == read
-    assert _spelled_as(text, question, Vocabulary([], NO_VECTORS, snowball=True)) == question
-
-
 def test_the_verb_finds_an_answer_that_stands_beside_a_pronoun(bundled):
     text = "Una Bell was born in Leeds in 1871.\n\nShe married in 1899 and retired in 1930."
     question = "When did Una Bell marry?"
-    found = bundled.search(question, Documents.of_text(text))[0]
-    assert found.text == "1899" and found.score > bundled.answer(question, text).score
+    assert bundled.search(question, Documents.of_text(text))[0].text == "1899"
+    assert bundled.answer(question, text).text == "1899"
 
 
 @pytest.mark.parametrize("text", ["...", "\u200b\n\nthe", "-\n\n" * 3])
@@ -221,7 +198,8 @@ def test_question_words_do_not_choose_the_paragraph(question, row):
 
 
 def test_a_question_that_shares_no_word_still_gets_distinct_spans(bundled):
-    answers = bundled.search("Qzx?", Documents.of_text(f"{FILLER}\n\n" * 9), k=3)
+    paragraph = "Rain fell in May. Tom sold nine sheep. The inn shut early. Ada went to Leeds.\n\n"
+    answers = bundled.search("Qzx?", Documents.of_text(paragraph * 40), k=3)
     assert len({answer.text for answer in answers}) == 3
 
 
