@@ -21,7 +21,7 @@ MAIN_FLAGS = "--name --init --count --teacher"
 DEFAULT_TEACHER = "deepset/tinyroberta-squad2"
 MIN_WORDS = 2_000
 MAX_COUNT, PER_SENTENCE = 8_000, 10
-CPU_SECONDS = 0.27  # for each question: to write it, label it and train on it
+CPU_SECONDS = 0.27  # on a slow core, for each question: to write it, label it and train on it
 _MEGABYTES = {"google/flan-t5-small": 310, DEFAULT_TEACHER: 330}
 
 
@@ -115,4 +115,6 @@ def _announce(arguments: argparse.Namespace, count: int) -> None:
     if sized := [f"{n} ({_MEGABYTES[n]} MB)" if n in _MEGABYTES else n for n in remote]:
         log.info("The first time, this downloads %s from huggingface.co", " and ".join(sized))
     minutes = math.ceil(count * CPU_SECONDS / min(cores(), MAX_WORKERS) / 60)
-    log.info("It takes about %d minutes on this CPU. Your text stays on this machine", minutes)
+    log.info(
+        "It takes about %d minutes, or less on a new CPU. Your text stays on this machine", minutes
+    )
