@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from bidaf import Reader, load_questions
 from bidaf.cli import adapt as adapt_command
 from bidaf.teaching import adapt, generate, generator
+from bidaf.teaching.adapt import RECIPE
 from bidaf.teaching.chunks import chunks_of, read_chunks
 from bidaf.training.loop import Run
 from preprocess.sources.names import data_path
@@ -154,7 +155,8 @@ def test_adapt_goes_on_after_a_stop_and_ends_with_an_ordinary_run(
 ):
     monkeypatch.setattr(adapt_command, "MIN_WORDS", 100)
     # In two epochs of so few questions, any gain would be luck.
-    monkeypatch.setattr("bidaf.teaching.adapt.RECIPE", {"epochs": 15, "learning_rate": 1e-2})
+    monkeypatch.setitem(RECIPE, "epochs", 15)
+    monkeypatch.setitem(RECIPE, "learning_rate", 1e-2)
     command = ["adapt", SAMPLE, "--count", 80, "--teacher", "bundled", "--init", checkpoint]
     with monkeypatch.context() as patch:
         patch.setattr(Run, "_asked_to_stop", lambda run: run.trainer.step == 3)

@@ -41,7 +41,7 @@ def test_a_moved_question_stays_among_passages_of_its_own_kind(monkeypatch):
     neighbours, random = Neighbours(data.train, data.train_lexicon), np.random.default_rng(0)
     for question, others in [(0, {1, 2}), (4, {3, 5})]:
         answer = data.train.passages[question][:1]
-        assert {neighbours.pick(question, answer, random) for _ in range(50)} - {question} == others
+        assert {neighbours.pick(question, answer, random) for _ in range(50)} == others
 
 
 def test_case_noise_changes_only_case_and_the_question_mark(data):
