@@ -60,6 +60,7 @@ class TrainConfig(_Checked):
     learning_rate: float = setting(2e-3, "AdamW's peak learning rate")
     weight_decay: float = setting(0.01, "AdamW's weight decay")
     average_decay: float = setting(0.998, "decay of the moving average of the weights", 0, 1)
+    keep_start: float = setting(0.0, "with --init: its share in that average at the end", 0, 1)
     excerpts: float = setting(0.0, "share of the run, from its start, that reads excerpts", 0, 1)
     excerpt_tokens: int = setting(64, "length of an excerpt", 8)
     decoys: float = setting(0.0, "share of examples that get a distracting sentence", 0, 1)

@@ -55,6 +55,8 @@ def resolve_settings(
             epochs = max(settings["epochs"], MIN_FINE_TUNING_STEPS // per_epoch)
             change("There are few questions", {"epochs": epochs})
     else:
+        if given.get("keep_start"):
+            raise InputError("--keep-start needs --init, or it would keep random weights")
         if network.embeds_words and not data.vocabulary.vectors.width:
             change("There are no word vectors", defaults.WITHOUT_VECTORS)
         if characters:
@@ -77,5 +79,7 @@ def _warn_of_idle_flags(given: dict[str, Any], settings: dict[str, Any], data: P
             log.warning("%s does nothing with --combine none", flag(name))
         if name.startswith("teacher_") and not data.teacher:
             log.warning("%s does nothing on a folder made without --teacher", flag(name))
+    if "average_decay" in given and settings["keep_start"]:
+        log.warning("--average-decay does nothing with --keep-start, which sets the decay")
     if "word_size" in given and data.vocabulary.vectors.width:
         log.warning("--word-size does nothing where there are pretrained vectors")

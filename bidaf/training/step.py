@@ -79,9 +79,11 @@ class Trainer:
 
     @torch.no_grad()
     def update_average(self) -> None:
+        if self.config.keep_start:  # so that decay ** steps of the starting weights remain
+            decay = self.config.keep_start ** (1 / self.steps)
+        else:  # it forgets quickly at first, or a random start would linger in it
+            decay = min(self.config.average_decay, self.step / (self.step + 9))
         # Not torch's AveragedModel, which waits for a GPU at every step.
-        # The average forgets quickly at first, or the random start would linger in it.
-        decay = min(self.config.average_decay, self.step / (self.step + 9))
         torch._foreach_lerp_([*self.average.parameters()], [*self.model.parameters()], 1 - decay)
         for mean, buffer in zip(self.average.buffers(), self.model.buffers(), strict=True):
             mean.copy_(buffer)

@@ -192,6 +192,21 @@ def test_fine_tuning_is_gentle_unless_told_otherwise(cli, checkpoint, home, flag
     assert last.training["config"]["learning_rate"] == rate
 
 
+@pytest.mark.parametrize("steps", [1, 7])
+def test_keep_start_is_the_starts_share_however_long_the_run(data, steps):
+    model = small_model(data.vocabulary)
+    trainer = Trainer(model, None, TrainConfig(keep_start=0.35), steps)
+    start = model.output.from_M.weight.detach().clone()
+    torch.nn.init.ones_(model.output.from_M.weight)
+    for trainer.step in range(1, steps + 1):
+        trainer.update_average()
+    torch.testing.assert_close(trainer.average.output.from_M.weight, 0.35 * start + 0.65)
+
+
+def test_keep_start_refuses_a_random_start(refused, train):
+    assert "--keep-start needs --init" in refused(*train, "--keep-start", 0.35)
+
+
 def test_idle_flags_warn(cli, train):
     said = cli(
         *train, "--max-steps", 1, "--combine", "none", "--excerpt-tokens", 9, "--teacher-weight", 1
