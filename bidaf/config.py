@@ -75,6 +75,7 @@ class TrainConfig(_Checked):
     teacher_temperature: float = setting(
         3.0, "how far the teacher's chances are softened", 0.1, 100
     )
+    best_by_loss: bool = setting(False, "choose best.pt by validation loss, in place of F1")
     bf16: bool = setting(False, "train in bfloat16, which is faster on recent GPUs and CPUs")
     seed: int = setting(0, "seed of the weights, order and dropout", 0, 2**32 - 1)
 

@@ -27,7 +27,13 @@ def summary(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
 
 
 def best_validation(training: dict[str, Any]) -> dict[str, float] | None:
-    return max(reversed(training.get("history", [])), key=lambda entry: entry["f1"], default=None)
+    history, config = training.get("history"), training.get("config", {})
+    return best_of(history, config.get("best_by_loss", False)) if history else None
+
+
+def best_of(history: list[dict[str, float]], by_loss: bool) -> dict[str, float]:
+    """Of validations that are equally good, the latest."""
+    return max(reversed(history), key=lambda entry: -entry["loss"] if by_loss else entry["f1"])
 
 
 def differing(settings: list[dict[str, Any]]) -> list[str]:

@@ -24,7 +24,14 @@ from preprocess.support.files import atomic, short_hash
 log = logging.getLogger(__name__)
 
 # Chosen on COVID-QA and FairytaleQA. A softer teacher made the reader doubt more real questions.
-RECIPE = {"epochs": 2, "learning_rate": 5e-4, "batch_size": 32, "teacher_temperature": 1.5}
+RECIPE = {
+    "epochs": 2,
+    "learning_rate": 1.5e-3,
+    "batch_size": 32,
+    "teacher_temperature": 1.5,
+    "keep_start": 0.35,  # or generated questions wear away what people's questions taught
+    "best_by_loss": True,  # on so few held-out questions, F1 moves more by chance than by learning
+}
 HELD_OUT = 600  # questions, or a quarter of all. The teacher finds no answer to about half.
 
 

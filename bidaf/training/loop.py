@@ -19,6 +19,7 @@ from bidaf.machine.memory import refresh_heap
 from bidaf.model.base import Network
 from bidaf.storage.checkpoint import Checkpoint
 from bidaf.storage.contents import Fitted
+from bidaf.storage.run_summaries import best_of
 from bidaf.training.batching import Batches
 from bidaf.training.calibration import MIN_QUESTIONS
 from bidaf.training.parallel.processes import Processes
@@ -108,7 +109,7 @@ class Run:
     @property
     def best(self) -> dict[str, float]:
         """The validation of best.pt."""
-        return max(reversed(self.history), key=lambda entry: entry["f1"])
+        return best_of(self.history, self.config.best_by_loss)
 
     def _introduce(self, folder: Path) -> None:
         weights = sum(weight.numel() for weight in self.trainer.model.parameters())
@@ -169,9 +170,9 @@ class Run:
                 figures, loss, answers, self.fitted = self.validator(reader, self.fitted)
         except KeyboardInterrupt:
             return False
-        improved = all(figures["f1"] >= earlier["f1"] for earlier in self.history)
         seconds, least = time.monotonic() - self._began, self.fitted.min_presence
         self.history.append({"step": step, "seconds": seconds, "loss": loss, **figures})
+        improved = self.best is self.history[-1]
         answerable = figures.get("answerable_f1")
         with tqdm.external_write_mode():
             log.info(

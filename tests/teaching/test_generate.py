@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from bidaf import Reader, load_questions
 from bidaf.cli import adapt as adapt_command
+from bidaf.storage.run_summaries import summary
 from bidaf.teaching import adapt, generate, generator
-from bidaf.teaching.adapt import RECIPE
 from bidaf.teaching.chunks import chunks_of, read_chunks
 from bidaf.training.loop import Run
 from preprocess.sources.names import data_path
@@ -154,9 +154,6 @@ def test_adapt_goes_on_after_a_stop_and_ends_with_an_ordinary_run(
     cli, parrot, checkpoint, monkeypatch
 ):
     monkeypatch.setattr(adapt_command, "MIN_WORDS", 100)
-    # In two epochs of so few questions, any gain would be luck.
-    monkeypatch.setitem(RECIPE, "epochs", 15)
-    monkeypatch.setitem(RECIPE, "learning_rate", 1e-2)
     command = ["adapt", SAMPLE, "--count", 80, "--teacher", "bundled", "--init", checkpoint]
     with monkeypatch.context() as patch:
         patch.setattr(Run, "_asked_to_stop", lambda run: run.trainer.step == 3)
@@ -164,8 +161,9 @@ def test_adapt_goes_on_after_a_stop_and_ends_with_an_ordinary_run(
     monkeypatch.setattr(Parrot, "stop_at", 1)  # it must not be needed again
     done = cli(*command)
     assert "from step 3 of" in done.err
-    before, after = map(float, re.search(r"(\S+) before, (\S+) after", done.out).groups())
-    assert after > before
+    before, *_, after = summary(Path(done.out.split()[-1], "best.pt"))[1]["history"]
+    assert after["loss"] < before["loss"]
+    assert f"{before['f1']:.1f} before, {after['f1']:.1f} after" in done.out
     assert "Agreement with the teacher" in done.out
     assert Reader.load(done.out.split()[-1]).answer("Who?", MILL).text
     assert cli(*command).out == done.out

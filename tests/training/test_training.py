@@ -10,9 +10,11 @@ from bidaf import Reader
 from bidaf.config import PRESETS, TrainConfig
 from bidaf.model import base
 from bidaf.storage.checkpoint import Checkpoint
+from bidaf.storage.run_summaries import best_validation
 from bidaf.training.parallel import trainers
 from bidaf.training.step import Trainer
 from bidaf.training.tensorboard_log import table
+from bidaf.training.validation import Validator
 from tests.helpers import MILL, SMALL, curve, events, flat, small_model, trainer_of, write
 
 
@@ -201,6 +203,20 @@ def test_keep_start_is_the_starts_share_however_long_the_run(data, steps):
     for trainer.step in range(1, steps + 1):
         trainer.update_average()
     torch.testing.assert_close(trainer.average.output.from_M.weight, 0.35 * start + 0.65)
+
+
+@pytest.mark.parametrize(("flags", "step"), [([], 1), (["--best-by-loss"], 2)])
+def test_best_is_by_f1_or_by_loss(cli, train, monkeypatch, flags, step):
+    validate, scripted = Validator.__call__, iter([(60.0, 3.0), (50.0, 2.0), (55.0, 2.5)])
+
+    def validation(*arguments):
+        f1, loss = next(scripted)
+        return validate(*arguments)._replace(figures={"exact_match": 0.0, "f1": f1}, loss=loss)
+
+    monkeypatch.setattr(Validator, "__call__", validation)
+    cli(*train, "--name", "run", "--epochs", 3, "--batch-size", 1000, *flags)
+    best, last = (Checkpoint.load(Path("checkpoints/run", name)) for name in ("best.pt", "last.pt"))
+    assert best.training["step"] == best_validation(last.training)["step"] == step
 
 
 def test_keep_start_refuses_a_random_start(refused, train):
