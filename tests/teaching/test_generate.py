@@ -154,6 +154,9 @@ def test_adapt_goes_on_after_a_stop_and_ends_with_an_ordinary_run(
     cli, parrot, checkpoint, monkeypatch
 ):
     monkeypatch.setattr(adapt_command, "MIN_WORDS", 100)
+    # In two epochs of so few questions, any gain would be luck.
+    monkeypatch.setitem(adapt.RECIPE, "epochs", 15)
+    monkeypatch.setitem(adapt.RECIPE, "learning_rate", 1e-2)
     command = ["adapt", SAMPLE, "--count", 80, "--teacher", "bundled", "--init", checkpoint]
     with monkeypatch.context() as patch:
         patch.setattr(Run, "_asked_to_stop", lambda run: run.trainer.step == 3)
